@@ -1,0 +1,1 @@
+"""The joint search over graphs and partitions."""

@@ -1,0 +1,1 @@
+"""Invariant causal prediction and its hidden, sequential and nonlinear forms."""

@@ -1,0 +1,1 @@
+"""CausalKinetiX: rate laws that hold in every experiment."""

@@ -1,0 +1,1 @@
+"""Which contexts share a mechanism: the scores, the partition searches and Vario."""

@@ -1,0 +1,1 @@
+"""Matplotlib figures of plain values: graphs, tables and partitions."""

@@ -1,0 +1,1 @@
+"""Invariant policies, and tests under a distribution shift."""

@@ -1,0 +1,1 @@
+"""Prediction in a new context: anchor regression, K-class, PULSE and pooling."""

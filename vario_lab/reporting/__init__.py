@@ -1,0 +1,1 @@
+"""One analysis of a user's data, as text, tables and an HTML page."""

@@ -1,0 +1,1 @@
+"""Data with a known truth: linear SCMs, the paper's settings, reactions and bandits."""

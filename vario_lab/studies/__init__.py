@@ -1,0 +1,1 @@
+"""Repeated runs of methods on simulated data, and their metrics."""
