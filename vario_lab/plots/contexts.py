@@ -1,0 +1,132 @@
+"""Rows, fitted lines and coefficients, context by context."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ..core.contexts import Contexts
+from ..core.names import Name
+from ..core.partition import Partition
+from .partitions import group_letter, group_ranks
+from .style import GREY, axes_or_new, legend, look, plain
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_IN_LEGEND = 16
+
+
+def scatter_contexts(
+    data: Contexts,
+    x: Name,
+    y: Name,
+    *,
+    partition: Partition | None = None,
+    max_points: int = 300,
+    key: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Scatter two variables, with a colour and a marker for each context.
+
+    Parameters
+    ----------
+    partition
+        Colour by group instead; the markers still tell the contexts apart.
+    max_points
+        Per context. Larger contexts are thinned evenly.
+    key
+        Name the contexts in a legend: beside a new figure, or within the axes given.
+    """
+    from matplotlib.lines import Line2D
+
+    beside = (
+        {"loc": "upper left", "bbox_to_anchor": (1, 1)} if ax is None else {"loc": "upper left"}
+    )
+    ax = axes_or_new(ax)
+    across, up = data.positions([x])[0], data.positions([y])[0]
+    looks = _looks(data, partition)
+    for rows, style in zip(data.rows, looks, strict=True):
+        shown = rows[:: -(-len(rows) // max_points)]
+        ax.plot(shown[:, across], shown[:, up], ls="", ms=3.5, mew=0, alpha=0.45, **style)
+    ax.set(xlabel=plain(x), ylabel=plain(y))
+    if key and len(looks) <= MAX_IN_LEGEND:
+        legend(ax, [Line2D([], [], ls="", **style) for style in looks], data.contexts, **beside)
+    return ax
+
+
+def plot_fits(
+    data: Contexts,
+    target: Name,
+    covariate: Name,
+    *,
+    partition: Partition | None = None,
+    max_points: int = 300,
+    key: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw `scatter_contexts`, with each context's line for the target on that one covariate."""
+    ax = scatter_contexts(
+        data, covariate, target, partition=partition, max_points=max_points, key=key, ax=ax
+    )
+    x, y = data.positions([covariate])[0], data.positions([target])[0]
+    for c, style in enumerate(_looks(data, partition)):
+        if data.scatter[c, x, x] > 0:
+            ends = np.array([data.rows[c][:, x].min(), data.rows[c][:, x].max()])
+            slope = data.scatter[c, x, y] / data.scatter[c, x, x]
+            heights = data.means[c, y] + slope * (ends - data.means[c, x])
+            ax.plot(ends, heights, color=style["color"], lw=2)
+    return ax
+
+
+def plot_coefficients(
+    coefficients: pd.DataFrame,
+    partition: Partition,
+    errors: pd.DataFrame | None = None,
+    *,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a strip for each coefficient, with the contexts sorted into their groups.
+
+    Parameters
+    ----------
+    coefficients
+        One row per context, one column per coefficient.
+    errors
+        Standard errors of the same shape; the bars reach two of them to each side.
+    """
+    from matplotlib.ticker import MaxNLocator
+
+    n_contexts, n_strips = coefficients.shape
+    ax = axes_or_new(ax, (max(6.4, 1.5 + 1.5 * n_strips), max(2.4, 1.0 + 0.28 * n_contexts)))
+    ranks = group_ranks(partition)
+    contexts = list(ranks)
+    ax.set_yticks(range(n_contexts), [f"{plain(c)}  ({group_letter(ranks[c])})" for c in contexts])
+    ax.set(ylim=(n_contexts - 0.5, -0.5), xticks=[])
+    ax.spines[:].set_visible(False)
+    ax.tick_params(length=0)
+    for position, name in enumerate(coefficients.columns):
+        strip = ax.inset_axes((position / n_strips + 0.02, 0, 1 / n_strips - 0.05, 1))
+        for rank in sorted(set(ranks.values())):
+            rows = [row for row, context in enumerate(contexts) if ranks[context] == rank]
+            members = [contexts[row] for row in rows]
+            values = coefficients.loc[members].iloc[:, position]
+            bars = None if errors is None else 2 * errors.loc[members].iloc[:, position]
+            strip.vlines(values.mean(), rows[0] - 0.4, rows[-1] + 0.4, color=GREY, lw=0.8)
+            strip.errorbar(values, rows, xerr=bars, ls="", ms=5, **look(rank))
+        strip.set(ylim=ax.get_ylim(), yticks=[], xlabel=plain(name))
+        strip.xaxis.set_major_locator(MaxNLocator(3))
+        strip.tick_params(labelsize=9)
+        strip.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def _looks(data: Contexts, partition: Partition | None) -> list[dict]:
+    looks = [look(position) for position in range(len(data.contexts))]
+    if partition is not None:
+        ranks = group_ranks(partition)
+        for style, context in zip(looks, data.contexts, strict=True):
+            style["color"] = look(ranks[context])["color"]
+    return looks

@@ -1,0 +1,158 @@
+"""Linear structural causal models."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from ..core.names import known_names, listing
+from ..core.results import Result
+
+
+@dataclass(frozen=True, repr=False)
+class LinearSCM(Result):
+    r"""One equation per variable, with independent standard normal noises.
+
+    .. math:: X_i := c_i + \sum_j B_{ij} X_j + s_i N_i
+
+    An intervention returns a new model and leaves this one as it is.
+
+    Parameters
+    ----------
+    slopes
+        For every variable, its parents and their slopes.
+    intercepts, noise
+        The c and the s that differ from 0 and 1.
+
+    Examples
+    --------
+    >>> scm = LinearSCM({"X": {}, "Y": {"X": 2}})
+    >>> scm.covariance().to_numpy().tolist()
+    [[1.0, 2.0], [2.0, 5.0]]
+    >>> scm.do(X=3).equations(), scm.do(X=3).mean().to_dict()
+    (['X := 3', 'Y := 2 X + N_Y'], {'X': 3.0, 'Y': 6.0})
+    """
+
+    slopes: Mapping[str, Mapping[str, float]]
+    intercepts: Mapping[str, float] = field(default_factory=dict)
+    noise: Mapping[str, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for names in (*self.slopes.values(), self.intercepts, self.noise):
+            known_names(list(names), self.slopes, "variable")
+        if not nx.is_directed_acyclic_graph(graph := self.graph):
+            cycle = listing(parent for parent, _ in nx.find_cycle(graph))
+            raise ValueError(f"The variables {cycle} form a cycle. Remove one of those slopes.")
+
+    @property
+    def graph(self) -> nx.DiGraph:
+        """An arrow from each parent with a non-zero slope."""
+        graph = nx.DiGraph()
+        graph.add_nodes_from(self.slopes)
+        for child, slopes in self.slopes.items():
+            graph.add_edges_from((parent, child) for parent, slope in slopes.items() if slope)
+        return graph
+
+    def change(
+        self,
+        variable: str,
+        *,
+        slopes: Mapping[str, float] | None = None,
+        intercept: float | None = None,
+        noise: float | None = None,
+    ) -> LinearSCM:
+        """Replace parts of one equation. `slopes` replaces all of its parents."""
+        known_names([variable], self.slopes, "variable")
+        parts = {"slopes": slopes, "intercepts": intercept, "noise": noise}
+        changed = {
+            part: {**getattr(self, part), variable: value}
+            for part, value in parts.items()
+            if value is not None
+        }
+        return replace(self, **changed)
+
+    def do(self, **values: float) -> LinearSCM:
+        """Set variables to constants: a hard intervention."""
+        model = self
+        for variable, value in values.items():
+            model = model.change(variable, slopes={}, intercept=value, noise=0.0)
+        return model
+
+    def shift(self, **amounts: float) -> LinearSCM:
+        """Add constants to equations: a shift intervention."""
+        moved = {name: self.intercepts.get(name, 0.0) + by for name, by in amounts.items()}
+        return replace(self, intercepts={**self.intercepts, **moved})
+
+    def total_effects(self) -> pd.DataFrame:
+        r"""Give :math:`(I - B)^{-1}`: how far each row's variable follows a shift of a column's."""
+        names = list(self.slopes)
+        direct = [[self.slopes[child].get(parent, 0.0) for parent in names] for child in names]
+        return pd.DataFrame(np.linalg.inv(np.eye(len(names)) - direct), names, names)
+
+    def mean(self) -> pd.Series:
+        r"""Give the exact means, :math:`(I - B)^{-1} c`."""
+        return self.total_effects() @ np.array([self.intercepts.get(v, 0.0) for v in self.slopes])
+
+    def covariance(self) -> pd.DataFrame:
+        r"""Give the exact covariance, :math:`(I - B)^{-1} \mathrm{diag}(s^2) (I - B)^{-T}`."""
+        loadings = self.total_effects() * [self.noise.get(name, 1.0) for name in self.slopes]
+        return loadings @ loadings.T
+
+    def sample(
+        self,
+        n_rows: int,
+        seed: int | np.random.Generator = 0,
+        *,
+        tails: float | None = None,
+        link: Callable[[np.ndarray], np.ndarray] | None = None,
+    ) -> pd.DataFrame:
+        """Draw rows. One seed gives the same noises before and after an intervention.
+
+        Parameters
+        ----------
+        tails
+            Use Student's t noise with these degrees of freedom, above 2, scaled to variance 1.
+        link
+            Pass each parent through this function. `mean` and `covariance` then no longer apply.
+        """
+        rng = np.random.default_rng(seed)
+        shape = n_rows, len(self.slopes)
+        if tails is None:
+            draws = rng.standard_normal(shape)
+        elif tails > 2:
+            draws = rng.standard_t(tails, shape) * np.sqrt(1 - 2 / tails)
+        else:
+            raise ValueError(f"tails={tails} has no finite variance. Choose a number above 2.")
+        noises = dict(zip(self.slopes, draws.T, strict=True))
+        values, felt = {}, {}
+        for name in nx.topological_sort(self.graph):
+            value = self.intercepts.get(name, 0.0) + self.noise.get(name, 1.0) * noises[name]
+            value += sum(b * felt[parent] for parent, b in self.slopes[name].items() if b)
+            values[name], felt[name] = value, link(value) if link else value
+        return pd.DataFrame(
+            np.column_stack([values[v] for v in self.slopes]), columns=[*self.slopes]
+        )
+
+    def equations(self) -> list[str]:
+        """Write the equations as text."""
+        lines = []
+        for name, slopes in self.slopes.items():
+            terms = [(slope, f" {parent}") for parent, slope in slopes.items()]
+            terms += [(self.intercepts.get(name, 0), ""), (self.noise.get(name, 1), f" N_{name}")]
+            written = [
+                f"{'-' if factor < 0 else ''}{symbol.strip()}"
+                if abs(factor) == 1 and symbol
+                else f"{factor:.3g}{symbol}"
+                for factor, symbol in terms
+                if factor
+            ]
+            lines.append(f"{name} := " + (" + ".join(written).replace("+ -", "- ") or "0"))
+        return lines
+
+    def summary(self) -> str:
+        """List the equations."""
+        return "; ".join(self.equations())
