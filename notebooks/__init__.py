@@ -1,0 +1,1 @@
+"""The lessons, installed as ``vario_lab.notebooks``."""

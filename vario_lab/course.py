@@ -1,0 +1,63 @@
+"""Copies of the course for students and instructors, and JupyterLab to work in."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from importlib import resources
+from pathlib import Path
+
+# JupyterLab would otherwise ask the internet for news, updates and extensions.
+OFFLINE = (
+    "--LabApp.news_url=None",
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    "--LabApp.extension_manager=readonly",
+)
+
+
+def without_solutions(notebook: bytes) -> bytes:
+    """Leave out the cells tagged "solution"."""
+    content = json.loads(notebook)
+    cells = content["cells"]
+    content["cells"] = [
+        cell for cell in cells if "solution" not in cell["metadata"].get("tags", ())
+    ]
+    return (json.dumps(content, indent=1, ensure_ascii=False) + "\n").encode()
+
+
+def copy_course(folder: Path, *, solutions: bool = False) -> list[Path]:
+    """Copy the notebooks into a folder, and return the files kept because someone changed them.
+
+    A file is replaced only while it equals, byte for byte, the student's or the instructor's copy.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    kept = []
+    for source in resources.files("vario_lab.notebooks").iterdir():
+        if not source.name.endswith(".ipynb"):
+            continue
+        if folder.resolve() == Path(str(source)).resolve().parent:
+            raise ValueError(f"'{folder}' holds the source of the course. Name another folder.")
+        instructor = source.read_bytes()
+        student = without_solutions(instructor)
+        copy = folder / source.name
+        if copy.exists() and copy.read_bytes() not in (instructor, student):
+            kept.append(copy)
+        else:
+            copy.write_bytes(instructor if solutions else student)
+    return sorted(kept)
+
+
+def launch(folder: Path, options: Sequence[str] = ()) -> int:
+    """Serve a folder in JupyterLab, open at the first lesson, until it is stopped."""
+    start = "--LabApp.default_url=/lab/tree/00_start_here.ipynb"
+    as_root = ["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    command = [sys.executable, "-m", "jupyterlab", start, *OFFLINE, *as_root, *options]
+    # The notebooks must run in this environment, even if the user has a "python3" kernel too.
+    environment = {"JUPYTER_PREFER_ENV_PATH": "1"} | dict(os.environ)
+    with subprocess.Popen(command, cwd=folder, env=environment) as server:
+        while True:
+            try:
+                return server.wait()
+            except KeyboardInterrupt:  # JupyterLab got it too, and asks whether to stop
+                continue
