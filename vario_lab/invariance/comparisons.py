@@ -1,0 +1,83 @@
+"""Two-sample tests of each context against the rest, for many sets at once.
+
+Means and sums of squares have one row per context and one column per set. Counts have one column.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+ROUNDING = 1e-12  # a standard error below this share of the values is no information
+
+
+class Samples(NamedTuple):
+    """The size, mean and centred sum of squares of several samples."""
+
+    count: np.ndarray
+    mean: np.ndarray
+    squares: np.ndarray
+
+    @property
+    def variance(self) -> np.ndarray:
+        """The unbiased variance, kept positive so that no ratio is 0 / 0."""
+        return np.maximum(self.squares / (self.count - 1), 1e-60)
+
+    def pooled_squares(self) -> np.ndarray:
+        """Give the centred sum of squares of all samples together."""
+        centre = (self.count * self.mean).sum(axis=0) / self.count.sum()
+        return (self.squares + self.count * (self.mean - centre) ** 2).sum(axis=0)
+
+    def rest(self) -> "Samples":
+        """Pool, for each sample, all the others."""
+        if len(self.count) == 2:
+            return Samples(self.count[::-1], self.mean[::-1], self.squares[::-1])
+        total, sums = self.count.sum(), self.count * self.mean
+        count = total - self.count
+        mean = (sums.sum(axis=0) - sums) / count
+        between = self.count * count / total * (self.mean - mean) ** 2
+        return Samples(count, mean, self.pooled_squares() - self.squares - between)
+
+
+def n_comparisons(n_contexts: int) -> int:
+    """Count the comparisons of a context with the rest. With two contexts they coincide."""
+    return 1 if n_contexts == 2 else n_contexts
+
+
+def welch_test(own: Samples) -> np.ndarray:
+    r"""Test whether each context has the mean of the rest, without assuming equal variances.
+
+    .. math:: t = (\bar r_c - \bar r_o) / \sqrt{v_c / n_c + v_o / n_o}
+    """
+    rest = own.rest()
+    a, b = own.variance / own.count, rest.variance / rest.count
+    freedom = (a + b) ** 2 / (a**2 / (own.count - 1) + b**2 / (rest.count - 1))
+    error = np.maximum(np.sqrt(a + b), ROUNDING * np.abs(own.mean))
+    return 2 * special.stdtr(freedom, -np.abs(own.mean - rest.mean) / error)
+
+
+def variance_test(own: Samples) -> np.ndarray:
+    """Test whether each context has the variance of the rest: an F test, for Gaussian noise."""
+    rest = own.rest()
+    ratio = own.variance / rest.variance
+    smaller = np.where(ratio < 1, own.count, rest.count)
+    larger = own.count + rest.count - smaller
+    tail = special.fdtr(smaller - 1, larger - 1, np.minimum(ratio, 1 / ratio))
+    return 2 * np.minimum(tail, 1 - tail)
+
+
+def distance_from_median(residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Give the mean and centred sum of squares of ``abs(r - median)``, overwriting each row r.
+
+    >>> distance_from_median(np.array([[1.0, 2.0, 4.0, 9.0]]))
+    (array([2.5]), array([17.]))
+    """
+    count = residuals.shape[1]
+    half = count // 2
+    residuals.partition(half)
+    median = residuals[:, half].copy()
+    if count % 2 == 0:
+        median = (median + residuals[:, :half].max(axis=1)) / 2
+    residuals -= median[:, None]
+    mean = np.abs(residuals, out=residuals).sum(axis=1) / count
+    return mean, np.vecdot(residuals, residuals) - count * mean**2
