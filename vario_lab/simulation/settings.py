@@ -128,7 +128,7 @@ def simulate(
         raise ValueError(
             "Give at least 2 for n_variables, n_contexts and n_rows, 1 for max_groups."
         )
-    graph_rng, change_rng, row_rng = np.random.default_rng(seed).spawn(3)
+    graph_rng, change_rng, row_rng, hidden_rng = np.random.default_rng(seed).spawn(4)
     names = [f"X{i + 1}" for i in range(n_variables)]
     contexts = [f"c{c + 1}" for c in range(n_contexts)]
     order = graph_rng.permutation(names).tolist()
@@ -136,7 +136,7 @@ def simulate(
         name: [parent for parent in order[:rank] if graph_rng.random() < density]
         for rank, name in enumerate(order)
     }
-    confounded = graph_rng.choice(names, 2, replace=False).tolist() if confounding else []
+    confounded = hidden_rng.choice(names, 2, replace=False).tolist() if confounding else []
     first_shifted = int(n_variables < n_contexts)  # spare the first context if possible
     turns = change_rng.permutation(np.arange(first_shifted, n_contexts))
 
