@@ -41,7 +41,7 @@ def copy_course(folder: Path, *, solutions: bool = False) -> list[Path]:
         instructor = source.read_bytes()
         student = without_solutions(instructor)
         copy = folder / source.name
-        if copy.exists() and copy.read_bytes() not in (instructor, student):
+        if copy.is_symlink() or (copy.exists() and copy.read_bytes() not in (instructor, student)):
             kept.append(copy)
         else:
             copy.write_bytes(instructor if solutions else student)

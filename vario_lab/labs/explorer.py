@@ -204,5 +204,7 @@ def explore(
     >>> explore(draw, slope=slider("Slope", -2, 2, value=1)).set(slope=2)
     'The slope is 2.'
     """
+    if any(isinstance(option, widgets.Widget) for option in (panels, size, widths, margins)):
+        raise ValueError("panels, size, widths and margins set the layout. Rename that control.")
     canvas = Canvas(panels, size, widths, dict(margins or {}))
     return Explorer(draw, canvas, controls, presets or {}, manual)

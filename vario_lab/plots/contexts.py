@@ -10,7 +10,7 @@ import pandas as pd
 from ..core.contexts import Contexts
 from ..core.names import Name
 from ..core.partition import Partition
-from .partitions import group_letter, group_ranks
+from .partitions import group_color, group_letter, group_ranks
 from .style import GREY, axes_or_new, legend, look, plain
 
 if TYPE_CHECKING:
@@ -115,7 +115,9 @@ def plot_coefficients(
             values = coefficients.loc[members].iloc[:, position]
             bars = None if errors is None else 2 * errors.loc[members].iloc[:, position]
             strip.vlines(values.mean(), rows[0] - 0.4, rows[-1] + 0.4, color=GREY, lw=0.8)
-            strip.errorbar(values, rows, xerr=bars, ls="", ms=5, **look(rank))
+            strip.errorbar(
+                values, rows, xerr=bars, ls="", ms=5, **look(rank) | {"color": group_color(rank)}
+            )
         strip.set(ylim=ax.get_ylim(), yticks=[], xlabel=plain(name))
         strip.xaxis.set_major_locator(MaxNLocator(3))
         strip.tick_params(labelsize=9)
@@ -128,5 +130,5 @@ def _looks(data: Contexts, partition: Partition | None) -> list[dict]:
     if partition is not None:
         ranks = group_ranks(partition)
         for style, context in zip(looks, data.contexts, strict=True):
-            style["color"] = look(ranks[context])["color"]
+            style["color"] = group_color(ranks[context])
     return looks

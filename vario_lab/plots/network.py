@@ -84,10 +84,12 @@ def plot_network(
         margin + np.array([0, key_height]) + shares * ([width, height - key_height] - 2 * margin)
     )
 
+    room = np.array([[0, key_height], [width, height]])
     curves, looks, arrows = [], [], []
     for edge in sorted(edges, key=lambda e: (marks.get(e) != "missed", [*map(name_key, e)])):
         two_way = edges[edge] and edge[::-1] in edges
-        curves.append(_route(centres, halves, names.index(edge[0]), names.index(edge[1]), two_way))
+        ends = [names.index(name) for name in edge]
+        curves.append(_route(centres, halves, ends, two_way, room))
         looks.append(MARK_LOOKS.get(marks.get(edge, ""), PLAIN_LOOK))
         arrows.append(edges[edge])
     _draw_edges(ax, curves, looks, arrows)
@@ -127,9 +129,10 @@ def _half_size(label: str, font_size: float) -> tuple[float, float]:
 
 
 def _route(
-    centres: np.ndarray, halves: np.ndarray, start: int, end: int, two_way: bool
+    centres: np.ndarray, halves: np.ndarray, ends: list[int], two_way: bool, room: np.ndarray
 ) -> np.ndarray:
     """Find the least bent curve between two boxes that passes by all the others."""
+    start, end = ends
     along = np.linspace(0, 1, 120)[:, None]
     line = centres[end] - centres[start]
     for_each_bend = (BENDS[BENDS > 0] if two_way else BENDS)[:, None, None]
@@ -142,8 +145,8 @@ def _route(
     best, fewest = curves[0], np.inf
     for curve in curves:
         inside = (np.abs(curve[:, None] - centres) < reach).all(axis=2)
-        visible = ~inside[:, [start, end]].any(axis=1)
-        outside = (curve < centres.min(axis=0) - 12) | (curve > centres.max(axis=0) + 12)
+        visible = ~inside[:, ends].any(axis=1)
+        outside = (curve < room[0]) | (curve > room[1])
         collisions = inside[visible].sum() + outside.sum()
         if collisions < fewest:
             best, fewest = curve[visible] if visible.sum() > 1 else curve, collisions

@@ -15,7 +15,6 @@ from .style import BLACK, COLORS, axes_or_new, plain
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-USUAL = "#EEEEEE"
 MAX_LETTERED = 1_200  # cells; beyond that, letters are too small to read
 
 
@@ -23,6 +22,11 @@ def group_ranks(partition: Partition, reference: Name | None = None) -> dict[Nam
     """Number each context's group: 0 for the reference's or else the largest, then by size."""
     groups = sorted(partition, key=lambda group: (reference not in group, -len(group)))
     return {context: rank for rank, group in enumerate(groups) for context in group}
+
+
+def group_color(rank: int) -> str:
+    """Give the usual group grey, and the others a colour."""
+    return COLORS[(rank - 1) % 6] if rank else "#666666"
 
 
 def group_letter(rank: int) -> str:
@@ -61,9 +65,7 @@ def plot_partitions(
         (x, y, row[context]) for y, row in enumerate(rows) for x, context in enumerate(columns)
     ]
     square = 0.47 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
-    fills = [
-        to_rgba(COLORS[(rank - 1) % 6], 0.55) if rank else to_rgba(USUAL) for _, _, rank in cells
-    ]
+    fills = [to_rgba(group_color(rank), 0.55 if rank else 0.11) for _, _, rank in cells]
     squares = [square + cell[:2] for cell in cells]
     ax.add_collection(PolyCollection(squares, facecolors=fills, linewidths=0))
     if len(cells) <= MAX_LETTERED:

@@ -1,0 +1,62 @@
+"""Set up a private environment in .venv, then run one of the project's jobs in it.
+
+python run.py course [DIR] [--solutions]   open the course in JupyterLab
+python run.py analyze FILE [OPTIONS]       analyse your own data
+python run.py test [PYTEST OPTIONS]        run the tests, the doctests and the notebooks
+python run.py refresh [NUMBER ...]         run notebooks and save their outputs
+python run.py site                         build the static site in site/
+"""
+
+import hashlib
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = ROOT / ".venv"
+PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+JOBS = {  # the extra that each job needs, and its arguments to Python
+    "course": ("", ["-m", "vario_lab", "course"]),
+    "analyze": ("", ["-m", "vario_lab", "analyze"]),
+    "test": ("[test]", ["-m", "pytest", "--numprocesses=auto", "--maxprocesses=4"]),
+    "refresh": ("[test]", ["-m", "tools.refresh"]),
+    "site": ("[site]", ["-m", "tools.site"]),
+}
+
+
+def install(extra: str) -> None:
+    """Install the project with an extra, unless that is done. Only this step uses the network."""
+    state = hashlib.sha256(os.fsencode(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    stamp = ENVIRONMENT / f"installed{extra}"
+    if PYTHON.exists() and stamp.exists() and stamp.read_text() == state:
+        return
+    print("Installing into .venv. This takes a few minutes, once.", flush=True)
+    if not (PYTHON.exists() and (ENVIRONMENT / "installed").exists()):
+        subprocess.run([sys.executable, "-m", "venv", "--clear", ENVIRONMENT], check=True)
+    pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    subprocess.run([*pip, "--editable", f".{extra}"], cwd=ROOT, check=True)
+    stamp.write_text(state)
+    (ENVIRONMENT / "installed").write_text(state)
+
+
+def main() -> int:
+    """Run the job named on the command line."""
+    if sys.version_info < (3, 11):  # noqa: UP036 - the one file that an older Python reaches
+        sys.exit("vario_lab needs Python 3.11 or later.")
+    if len(sys.argv) < 2 or sys.argv[1] not in JOBS:
+        print(__doc__)
+        return 0 if sys.argv[1:] in (["-h"], ["--help"]) else 2
+    extra, arguments = JOBS[sys.argv[1]]
+    try:
+        install(extra)
+    except subprocess.CalledProcessError:
+        sys.exit("The installation failed, for the reason above. Mend that, and run this again.")
+    signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C is for the job to handle
+    folder = ROOT if extra else None  # the user's own paths start where the user stands
+    return subprocess.call([PYTHON, *arguments, *sys.argv[2:]], cwd=folder)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
