@@ -1,0 +1,155 @@
+"""Partition searches that sort the contexts along their coefficients, and so scale to many.
+
+Each returns the partitions that it met, as rows of labels, with their summed costs. "ordered" and
+"greedy" are those of Appendix B of the Vario paper.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ..core.progress import progress
+
+GroupCost = Callable[[np.ndarray], np.ndarray]
+Combine = Callable[[Any, Any], np.ndarray]
+Group = tuple[int, ...]
+LEAST_GAIN = 1e-8
+
+
+def ordered(
+    cost: GroupCost, coordinates: np.ndarray, combine: Combine, keep: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Find the best cuts of each coefficient's order into runs.
+
+    The best ways to cut the first j contexts into k runs are a last run, from i to j, after one of
+    the best ways to cut the first i into k - 1.
+    """
+    m = len(coordinates)
+    starts, ends = np.triu_indices(m + 1, 1)
+    labels, totals = [], []
+    for place in np.unique(_places(coordinates), axis=0):
+        run = np.full((m + 1, m + 1), np.inf)
+        run[ends, starts] = cost((starts[:, None] <= place) & (place < ends[:, None]))
+        best = np.full((m + 1, m + 1, keep), np.inf)  # by k, j and rank
+        came_from = np.zeros(best.shape, dtype=int)
+        best[0, 0, 0] = 0.0
+        for k in range(1, m + 1):
+            ways = (run[:, :, None] + best[k - 1]).reshape(m + 1, -1)
+            came_from[k] = np.argpartition(ways, keep - 1, axis=1)[:, :keep]
+            best[k] = np.take_along_axis(ways, came_from[k], axis=1)
+        scores = combine(best[1:, m], np.arange(1, m + 1)[:, None])
+        for winner in np.argsort(scores, axis=None, kind="stable")[:keep]:
+            n_cuts, rank = divmod(winner, keep)
+            if np.isfinite(total := best[n_cuts + 1, m, rank]):
+                row, end = np.zeros(m, dtype=int), m
+                for k in range(n_cuts + 1, 1, -1):
+                    end, rank = divmod(came_from[k, end, rank], keep)
+                    row += place >= end
+                labels.append(row)
+                totals.append(total)
+    return np.array(labels), np.array(totals)
+
+
+def greedy(
+    cost: GroupCost, coordinates: np.ndarray, combine: Combine, keep: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Make the best single cut until all contexts stand alone, and return every level."""
+    m = len(coordinates)
+    everyone = tuple(range(m))
+    costs = {everyone: cost(np.ones((1, m), dtype=bool))[0]}
+    cuts = {everyone: _best_cut(cost, coordinates, everyone)}
+    labels, totals = np.zeros((m, m), dtype=int), [costs[everyone]]
+    for level in progress(range(1, m), "Cutting groups"):
+        # A forbidden group is cut first.
+        group = min(cuts, key=lambda g: _change(costs[g], sum(cuts[g].values())))
+        parts = cuts.pop(group)
+        del costs[group]
+        costs |= parts
+        cuts |= {part: _best_cut(cost, coordinates, part) for part in parts if len(part) > 1}
+        labels[level:, list(max(parts))] = level
+        totals.append(sum(costs.values()))
+    return labels, np.array(totals)
+
+
+def refined(
+    cost: GroupCost, coordinates: np.ndarray, combine: Combine, keep: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Improve the best greedy level step by step, since a greedy cut is never undone."""
+    m = len(coordinates)
+
+    @cache
+    def toggled(group: Group) -> np.ndarray:
+        """Price the group with each context in turn added or taken out, and last as it is."""
+        members = np.isin(np.arange(m), group) ^ np.eye(m + 1, m, dtype=bool)
+        prices, filled = np.zeros(m + 1), members.any(axis=1)
+        prices[filled] = cost(members[filled])
+        return prices
+
+    @cache
+    def cut(group: Group) -> dict[Group, float]:
+        return _best_cut(cost, coordinates, group) if len(group) > 1 else {group: np.inf}
+
+    def neighbours(row: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Give the best partitions that are one move, merge or cut away."""
+        k = row.max() + 1
+        members = row == np.arange(k + 1)[:, None]  # the last group is empty
+        groups = [tuple(np.flatnonzero(inside).tolist()) for inside in members]
+        prices = np.array([toggled(group) for group in groups])
+        own, alone = prices[:, m], members.sum(axis=1)[row] == 1
+        steps = prices[:, :m] - own[:, None]
+        moves = steps + steps[row, np.arange(m)]
+        moves[members] = moves[k, alone] = np.inf
+        left, right = np.triu_indices(k, 1)
+        joined = cost(members[left] | members[right]) if k > 1 else np.zeros(0)
+        cuts = [sum(cut(group).values()) for group in groups[:k]] - own[:k]
+        totals = own.sum() + np.r_[moves.ravel(), joined - own[left] - own[right], cuts]
+        after_move = k + (np.arange(k + 1) == k)[:, None] - alone.astype(int)
+        sizes = np.r_[after_move.ravel(), [k - 1] * len(left), [k + 1] * k]
+        chosen = np.argsort(combine(totals, sizes), kind="stable")[:keep]
+        chosen = chosen[np.isfinite(totals[chosen])]
+        rows = np.tile(row, (len(chosen), 1))
+        for new, step in zip(rows, chosen, strict=True):
+            if step < moves.size:
+                new[step % m] = step // m
+            elif (pair := step - moves.size) < len(left):
+                new[members[right[pair]]] = left[pair]
+            else:
+                new[list(max(cut(groups[pair - len(left)])))] = k
+            new[:] = np.unique(new, return_inverse=True)[1]
+        return rows, totals[chosen]
+
+    labels, totals = greedy(cost, coordinates, combine, keep)
+    met, reached = [(labels, totals)], np.inf
+    while len(totals):
+        scores = combine(totals, labels.max(axis=1) + 1)
+        if not scores.min() < reached - LEAST_GAIN:
+            break
+        reached = scores.min()
+        labels, totals = neighbours(labels[scores.argmin()])
+        met.append((labels, totals))
+    return np.vstack([rows for rows, _ in met]), np.concatenate([sums for _, sums in met])
+
+
+def _places(coordinates: np.ndarray) -> np.ndarray:
+    """Give each context's place in the order along each coordinate, one order a row."""
+    return np.argsort(coordinates.T, kind="stable").argsort()
+
+
+def _best_cut(cost: GroupCost, coordinates: np.ndarray, group: Group) -> dict[Group, float]:
+    """Cut a group in two along some coordinate, and give both parts with their costs."""
+    inside = np.array(group)
+    below = _places(coordinates[inside])[:, None] < np.arange(1, len(group))[:, None]
+    below = below.reshape(-1, len(group))
+    sides = np.zeros((2, len(below), len(coordinates)), dtype=bool)
+    sides[0][:, inside], sides[1][:, inside] = below, ~below
+    prices = cost(sides.reshape(-1, len(coordinates))).reshape(2, -1)
+    best = prices.sum(axis=0).argmin()
+    return {tuple(np.flatnonzero(sides[i, best]).tolist()): prices[i, best] for i in (0, 1)}
+
+
+def _change(before: float, after: float) -> float:
+    return after - before if before < np.inf else -np.inf
