@@ -1,0 +1,148 @@
+"""From a table with anchors to its `Moments`."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from ..core import columns
+from ..core.contexts import MAX_VARIABLES, Contexts
+from ..core.names import Name, known_names, listing
+from ..core.ols import covariates_of
+from .moments import Moments
+
+Names = Name | Iterable[Name]
+
+LEAVE_OUT = "name the columns to keep in predictors="
+RANK_FLOOR = 1e-10  # of the singular values of anchors scaled to length 1
+MAX_DUMMY_CELLS = 100_000_000  # 800 MB
+
+
+def anchored_moments(
+    frame: pd.DataFrame | Contexts,
+    target: Name,
+    anchors: Names | None,
+    predictors: Names | None,
+    controls: Names = (),
+) -> Moments:
+    """Check the arguments that the K-class functions share, and compute T and Q."""
+    if isinstance(frame, Contexts):
+        if predictors is None:
+            taken = _named(frame.variables, controls)
+            taken += _named([*frame.variables, frame.label], () if anchors is None else anchors)
+            predictors = [name for name in covariates_of(frame, target, None) if name not in taken]
+        if anchors is None and not _named(frame.variables, controls):
+            return _checked(
+                Moments.of_contexts(frame, target, covariates_of(frame, target, predictors))
+            )
+        frame, anchors = frame.to_frame(), [frame.label] if anchors is None else anchors
+
+    columns.check_header(frame, [target])
+    header = frame.columns.tolist()
+    anchors, controls = _named(header, () if anchors is None else anchors), _named(header, controls)
+    if not anchors:
+        raise ValueError("A table needs anchors. Name at least one column in anchors=.")
+    if predictors is None:
+        predictors = [name for name in header if name != target and name not in anchors]
+    predictors = [name for name in _named(header, predictors) if name not in controls] + controls
+    if target in anchors or target in predictors:
+        raise ValueError(f"The target '{target}' cannot explain itself. Take it out of the list.")
+    if max(len(predictors), len(anchors)) > MAX_VARIABLES:
+        raise ValueError(
+            f"The limit is {MAX_VARIABLES:,} predictors and as many anchors. Choose fewer, and "
+            "give contexts as one text column."
+        )
+    if frame.empty:
+        raise ValueError("The table has no rows. Check the filter or the file that made it.")
+
+    names = [*predictors, target]
+    values = columns.as_numbers(frame, names, LEAVE_OUT)
+    columns.check_finite(values, names)
+    with np.errstate(over="ignore", invalid="ignore"):  # refused next
+        means, centred = columns.centre(values)
+        total = centred.T @ centred
+    columns.check_independent([values], total, names, LEAVE_OUT)
+    exogenous = list(dict.fromkeys(anchors + controls))
+    explained, rank = _explained(centred, *_read_anchors(frame, exogenous))
+    if rank <= len(controls):
+        beyond = " once the controls are known" if controls else ""
+        raise ValueError(f"The anchor {listing(anchors)} does not vary{beyond}. Choose another.")
+    if len(frame) <= rank + 1:
+        raise ValueError(
+            f"The anchor {listing(anchors)} tells all {len(frame)} rows apart, so it explains any "
+            "residuals. Use fewer anchors, or contexts with several rows each."
+        )
+    size = len(frame)
+    return _checked(
+        Moments(target, tuple(predictors), size, means, total, explained, rank, len(controls))
+    )
+
+
+def _named(header: Iterable[Name], names: Names) -> list[Name]:
+    return known_names(names, list(header), "column")
+
+
+def _checked(moments: Moments) -> Moments:
+    if len(moments.predictors) == moments.n_controls:
+        raise ValueError(f"No predictor of '{moments.target}' is left. Name one in predictors=.")
+    return moments
+
+
+def _read_anchors(frame: pd.DataFrame, anchors: list[Name]) -> tuple[np.ndarray, np.ndarray]:
+    """Give the group number of each row, and all other anchors as columns of numbers.
+
+    The text anchor with the most labels makes the groups, so that it needs no dummies.
+    """
+    columns.check_header(frame, anchors)
+    numeric, labelled = [], []
+    for name in anchors:
+        column = frame[name]
+        if pd.api.types.infer_dtype(column) in columns.NUMBER_KINDS:
+            numeric.append(name)
+            continue
+        codes, labels = pd.factorize(column)
+        blank = [code for code, label in enumerate(labels) if not str(label).strip()]
+        if gaps := np.count_nonzero(np.isin(codes, [-1, *blank])):
+            raise ValueError(
+                f"Missing labels in column '{name}' ({gaps}). Fill them in, or drop those rows."
+            )
+        columns.check_labels(labels)
+        labelled.append(codes)
+    numbers = columns.as_numbers(frame, numeric)
+    columns.check_finite(numbers, numeric)
+    groups, *others = sorted(labelled, key=np.max, reverse=True) or [np.zeros(len(frame), int)]
+    n_dummies = sum(int(codes.max()) for codes in others)
+    if n_dummies > MAX_VARIABLES or n_dummies * len(frame) > MAX_DUMMY_CELLS:
+        raise ValueError(
+            f"The anchors {listing(anchors)} need {n_dummies:,} dummies for {len(frame):,} rows. "
+            f"The limits are {MAX_VARIABLES:,} dummies and {MAX_DUMMY_CELLS:,} cells. Merge some "
+            "labels, or join the text anchors into one."
+        )
+    dummies = [codes[:, None] == np.arange(codes.max()) for codes in others]
+    return groups, np.hstack([numbers, *dummies]) if dummies else numbers
+
+
+def _explained(
+    centred: np.ndarray, groups: np.ndarray, numbers: np.ndarray
+) -> tuple[np.ndarray, int]:
+    """Give Q and the anchors' rank: first the groups' part, then what the numbers add to it."""
+    counts = np.bincount(groups)
+
+    def group_means(values: np.ndarray) -> np.ndarray:
+        sums = np.array([np.bincount(groups, column) for column in values.T])
+        return (sums.reshape(-1, len(counts)) / counts).T
+
+    anchors = columns.centre(numbers)[1]
+    lengths = np.sqrt(np.vecdot(anchors.T, anchors.T))
+    # An anchor far from zero is rounded more coarsely, which must not pass for a new direction.
+    rounding = 4 * np.sqrt(len(groups)) * np.spacing(np.abs(numbers[0]))
+    lengths[lengths <= rounding] = np.inf
+    anchors /= lengths
+    between = np.zeros((0, centred.shape[1]))
+    if len(counts) > 1:
+        between = np.sqrt(counts)[:, None] * group_means(centred)
+        anchors -= group_means(anchors)[groups]
+    basis, sizes, _ = np.linalg.svd(anchors, full_matrices=False)
+    rank = np.count_nonzero(sizes > np.max(rounding / lengths, initial=RANK_FLOOR))
+    along = basis[:, :rank].T @ centred
+    return between.T @ between + along.T @ along, int(len(counts) - 1 + rank)
