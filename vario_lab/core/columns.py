@@ -2,16 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from .names import Name, known_names, listing
+from .rounding import only_rounding
 
 LEAVE_OUT = "name the columns to keep in variables="
 EXACT_FIT = 1e-10  # a share of unexplained variance that only floating point can leave
-CLOSE_FIT = 1e-2  # below this share, rounding may be all that is left
-NUMBER_KINDS = {"boolean", "decimal", "empty", "floating", "integer", "mixed-integer-float"}
+CLOSE_FIT = 3e-2  # below this share, rounding may be all that is left
+NUMBER_KINDS = {"boolean", "decimal", "floating", "integer", "integer-na", "mixed-integer-float"}
 
 
 def check_header(frame: pd.DataFrame, names: Iterable[Name]) -> list[Name]:
@@ -28,18 +30,21 @@ def check_header(frame: pd.DataFrame, names: Iterable[Name]) -> list[Name]:
 def as_numbers(frame: pd.DataFrame, names: Iterable[Name], remedy: str = LEAVE_OUT) -> np.ndarray:
     """Take the named columns as floats, with NaN for gaps. Text and dates are refused."""
     names = check_header(frame, names)
-    text = [name for name in names if pd.api.types.infer_dtype(frame[name]) not in NUMBER_KINDS]
-    if text:
+    if text := [name for name in names if not _is_numeric(frame[name])]:
         cells = frame[text[0]].dropna().astype(str)
         odd = pd.concat([cells[pd.to_numeric(cells, errors="coerce").isna()], cells]).head(1)
         raise ValueError(
-            f"Not numeric: column {listing(text)} ('{text[0]}' holds {listing(odd)}). "
-            f"Convert it to numbers, or leave it out: {remedy}."
+            f"Not numeric: column {listing(text)} ('{text[0]}' holds {odd.iloc[0][:40]!r} in row "
+            f"{odd.index[0]}). Convert it to numbers, or leave it out: {remedy}."
         )
     values = np.empty((len(frame), len(names)), order="F")
     for position, name in enumerate(names):
         values[:, position] = frame[name].to_numpy(dtype=float, na_value=np.nan)
     return values
+
+
+def _is_numeric(column: pd.Series) -> bool:
+    return pd.api.types.infer_dtype(column) in NUMBER_KINDS or bool(column.isna().all())
 
 
 def check_finite(
@@ -52,11 +57,16 @@ def check_finite(
         raise ValueError(f"Missing or infinite values in column {where}. {remedy}")
 
 
+def spelling(name: Name) -> str:
+    """Reduce a name to what is left without letter case and spaces."""
+    return "".join(normalize("NFKC", str(name)).casefold().split())
+
+
 def check_labels(labels: Iterable[Name]) -> None:
     """Refuse context labels that differ only in letter case or spaces."""
     spellings = defaultdict(list)
     for label in labels:
-        spellings["".join(str(label).casefold().split())].append(label)
+        spellings[spelling(label)].append(label)
     if twins := [listing(group) for group in spellings.values() if len(group) > 1]:
         raise ValueError(
             f"These contexts differ only in letter case or spaces: {'; '.join(twins)}. "
@@ -70,6 +80,13 @@ def centre(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     shift = centred.mean(axis=0)
     centred -= shift
     return values[0] + shift, centred
+
+
+def moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the column means and the centred cross-products."""
+    with np.errstate(over="ignore", invalid="ignore"):  # `check_independent` refuses the result
+        means, centred = centre(values)
+        return means, centred.T @ centred
 
 
 def check_independent(
@@ -102,41 +119,22 @@ def check_independent(
         )
 
     shares, directions = np.linalg.eigh(scatter / np.outer(spread, spread))
-    for share, direction in zip(shares[shares < CLOSE_FIT], directions.T, strict=False):
-        if share < EXACT_FIT or _is_rounding(blocks, direction / spread, spread / np.sqrt(n_rows)):
-            involved = np.abs(direction) > max(1e-6, 3 * np.sqrt(abs(share)))
-            tied = listing(name for name, inside in zip(names, involved, strict=True) if inside)
-            raise ValueError(
-                f"The columns {tied} are collinear: one is a copy, a multiple or a sum of the "
-                f"others, up to rounding. Leave one out: {remedy}."
-            )
-
-
-def _is_rounding(blocks: Sequence[np.ndarray], weights: np.ndarray, spread: np.ndarray) -> bool:
-    """Tell whether the rounding of the columns explains all that varies in their weighted sum.
-
-    Rounding to a step moves a value by at most half the step, and so moves the sum by at most
-    sum(|weight| step) / 2. Real noise, having tails, passes that bound in some row.
-    """
-    samples = [block[:: 1 + len(block) // 1000] for block in blocks]
-    rows = np.vstack(samples)
-    step = np.array([_last_digit(column) for column in rows.T])
-    step[step > spread / 5] = 0.0  # counts and flags are exact, not rounded
-    residuals = np.concatenate([centre(sample)[1] @ weights for sample in samples])
-    rounding_variance = np.sum((weights * step) ** 2) / 12
-    within_bound = np.abs(residuals).max() <= 0.6 * np.abs(weights) @ step
-    return bool(within_bound and residuals.var() <= 1.5 * rounding_variance)
-
-
-def _last_digit(column: np.ndarray) -> float:
-    """Find the decimal step to which a column's largest values are written; 0 if there is none."""
-    largest = np.sort(np.abs(column))[-50:]
-    if largest[-1] == 0:
-        return 0.0
-    steps = 10.0 ** (np.floor(np.log10(largest[-1])) - np.arange(13))
-    in_steps = largest[:, None] / steps
-    whole = (np.abs(in_steps - in_steps.round()) <= 1e-15 * in_steps + 1e-4).all(axis=0)
-    return float(steps[whole.argmax()]) if whole.any() else 0.0
+    close = directions.T[shares < CLOSE_FIT]
+    tight = shares[: len(close)] < EXACT_FIT
+    if len(close) and not tight.any():
+        tight = only_rounding(blocks, close / spread, spread / np.sqrt(n_rows))
+    if tight.any():
+        first = tight.argmax()
+        # A column belongs to the relation if its weight stands clear of the weights' own error.
+        loose = np.setdiff1d(range(len(names)), np.flatnonzero(tight))
+        inflation = directions[:, loose] ** 2 @ (1 / shares[loose])
+        error = np.sqrt(abs(shares[first]) / n_rows * inflation)
+        involved = np.abs(close[first]) > np.clip(6 * error, 1e-9, 0.3)
+        tied = listing(name for name, inside in zip(names, involved, strict=True) if inside)
+        raise ValueError(
+            f"The columns {tied} are collinear: one is a copy, a multiple or a sum of the "
+            f"others, up to rounding. Leave one out: {remedy}."
+        )
 
 
 def checked_columns(
@@ -148,6 +146,5 @@ def checked_columns(
     if not len(values):
         raise ValueError("The table has no rows. Check the filter or the file that made it.")
     check_finite(values, names)
-    centred = centre(values)[1]
-    check_independent([values], centred.T @ centred, names, remedy)
+    check_independent([values], moments(values)[1], names, remedy)
     return values

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from . import columns
 from .names import Name, check_option, in_order, known_names, listing
+from .origin import Origin
 from .results import Result
 
 MAX_VARIABLES = 1_000
@@ -39,6 +40,8 @@ class Contexts(Result):
         The rows lost to ``missing="drop"``, by context. Rows without a label count under None.
     label
         The name of the column that holds the contexts.
+    origin
+        The files and the steps that made the data, for a report.
 
     Examples
     --------
@@ -56,6 +59,7 @@ class Contexts(Result):
     scatter: np.ndarray
     dropped: Mapping[Name, int] = field(default_factory=dict)
     label: Name = "context"
+    origin: Origin = field(default_factory=Origin)
 
     def __post_init__(self) -> None:
         for array in (*self.rows, self.counts, self.means, self.scatter):
@@ -93,11 +97,21 @@ class Contexts(Result):
         if blank:
             codes, uniques = pd.factorize(frame[context].mask(np.isin(codes, blank)))
         labels = uniques.tolist()
+        if len(frame) and not labels:
+            raise ValueError(f"Column '{context}' holds no labels. Fill it in, or choose another.")
         _check_size(len(labels), len(names))
         values = columns.as_numbers(frame, names)
         columns.check_labels(labels)
 
-        complete = np.isfinite(values).all(axis=1) & (codes >= 0)
+        finite = np.isfinite(values)
+        if empty := [
+            name for name, used in zip(names, finite.any(axis=0), strict=True) if not used
+        ]:
+            raise ValueError(
+                f"Column {listing(empty)} has only missing values. Leave it out: "
+                f"{columns.LEAVE_OUT}."
+            )
+        complete = finite.all(axis=1) & (codes >= 0)
         if missing == "raise" and not complete.all():
             remedy = 'Fill them in, or pass missing="drop" to drop those rows.'
             if unlabelled := np.count_nonzero(codes < 0):
@@ -126,7 +140,8 @@ class Contexts(Result):
         by their headers, and `variables` then chooses among them.
         """
         named = dict(arrays) if isinstance(arrays, Mapping) else dict(enumerate(arrays))
-        names = None if variables is None else list(variables)
+        names = [variables] if isinstance(variables, str) else variables
+        names = None if names is None else list(names)
         frames = [table for table in named.values() if isinstance(table, pd.DataFrame)]
         if names is None and frames:
             names = list(dict.fromkeys(name for table in frames for name in table.columns))
@@ -140,6 +155,7 @@ class Contexts(Result):
         names = names or []
         _check_size(len(named), len(names))
         known_names(names, names, "variable")
+        columns.check_labels(named)
         label = "context"
         while label in names:
             label += "_"
@@ -164,12 +180,7 @@ class Contexts(Result):
                 f"Context {listing(tiny)} has fewer than two complete rows. Remove it or merge it "
                 f"with another, and check that '{label}' is the column that names the contexts."
             )
-        means = np.empty((len(contexts), len(variables)))
-        scatter = np.empty((len(contexts), len(variables), len(variables)))
-        with np.errstate(over="ignore", invalid="ignore"):  # refused below
-            for position, block in enumerate(blocks):
-                means[position], centred = columns.centre(block)
-                scatter[position] = centred.T @ centred
+        means, scatter = map(np.array, zip(*map(columns.moments, blocks), strict=True))
         columns.check_independent(blocks, scatter.sum(axis=0), variables)
         names = tuple(variables), tuple(contexts)
         return cls(*names, tuple(blocks), counts, means, scatter, dropped, label)
@@ -197,7 +208,12 @@ class Contexts(Result):
         blocks = [self.rows[self.contexts.index(name)][:, kept] for name in names]
         dropped = {name: n for name, n in self.dropped.items() if name is None or name in names}
         chosen = [self.variables[j] for j in kept]
-        return self._from_blocks(blocks, names, chosen, dropped, self.label)
+        data = self._from_blocks(blocks, names, chosen, dropped, self.label)
+        step = {
+            "variables": None if variables is None else chosen,
+            "contexts": None if contexts is None else names,
+        }
+        return replace(data, origin=self.origin.then("data.select", **step))
 
     def transform(
         self,
@@ -209,17 +225,20 @@ class Contexts(Result):
         The function sees each column with all contexts pooled. Standardising context by context
         would alter the very slopes that are compared.
         """
+        chosen = self.positions(self.variables if variables is None else variables)
+        origin = self.origin.then("data.transform", function, [self.variables[j] for j in chosen])
         if isinstance(function, str):
             check_option("transform", function, TRANSFORMS)
             function = TRANSFORMS[function]
         values = np.vstack(self.rows)
         with np.errstate(all="ignore"):  # refused below
-            for j in self.positions(self.variables if variables is None else variables):
+            for j in chosen:
                 values[:, j] = function(values[:, j])
         remedy = "The transform is undefined there. Choose another, or leave that column as it is."
         columns.check_finite(values, self.variables, remedy)
         blocks = np.split(values, self.counts.cumsum()[:-1])
-        return self._from_blocks(blocks, self.contexts, self.variables, self.dropped, self.label)
+        data = self._from_blocks(blocks, self.contexts, self.variables, self.dropped, self.label)
+        return replace(data, origin=origin)
 
     @cached_property
     def in_name_order(self) -> Contexts:
