@@ -44,16 +44,23 @@ def n_comparisons(n_contexts: int) -> int:
     return 1 if n_contexts == 2 else n_contexts
 
 
-def welch_test(own: Samples) -> np.ndarray:
-    r"""Test whether each context has the mean of the rest, without assuming equal variances.
+def mean_test(own: Samples, *, guarded: bool = False) -> np.ndarray:
+    r"""Test whether each context has the mean of the rest, by Welch's t test.
 
     .. math:: t = (\bar r_c - \bar r_o) / \sqrt{v_c / n_c + v_o / n_o}
+
+    A small sample of skewed values often misses the tail. Its mean and its variance are then both
+    too low, and t is far too large. With `guarded`, the standard error is therefore never less
+    than that of Student's test, which pools the two variances.
     """
     rest = own.rest()
     a, b = own.variance / own.count, rest.variance / rest.count
     freedom = (a + b) ** 2 / (a**2 / (own.count - 1) + b**2 / (rest.count - 1))
-    error = np.maximum(np.sqrt(a + b), ROUNDING * np.abs(own.mean))
-    return 2 * special.stdtr(freedom, -np.abs(own.mean - rest.mean) / error)
+    squared_error = np.maximum(a + b, (ROUNDING * own.mean) ** 2)
+    if guarded:
+        pooled = (own.squares + rest.squares) / (own.count + rest.count - 2)
+        squared_error = np.maximum(squared_error, pooled * (1 / own.count + 1 / rest.count))
+    return 2 * special.stdtr(freedom, -np.abs(own.mean - rest.mean) / np.sqrt(squared_error))
 
 
 def variance_test(own: Samples) -> np.ndarray:

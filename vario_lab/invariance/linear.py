@@ -19,7 +19,7 @@ from ..core.contexts import Contexts, as_contexts
 from ..core.names import Name, check_option, in_order, listing
 from ..core.ols import covariates_of
 from ..core.subsets import PIVOT_FLOOR, regress_subsets
-from .comparisons import Samples, distance_from_median, n_comparisons, variance_test, welch_test
+from .comparisons import Samples, distance_from_median, mean_test, n_comparisons, variance_test
 from .result import InvariantSets, closest_to_zero
 from .sets import check_level, largest_size, search_sets
 
@@ -188,13 +188,14 @@ def robust_test(model: PooledModel, fits: Fits) -> np.ndarray:
         for start in range(0, len(fits.weights), step):
             chunk = slice(start, start + step)
             distances[:, context, chunk] = distance_from_median(fits.weights[chunk] @ rows)
-    smallest = np.minimum(welch_test(fits.residuals), welch_test(Samples(model.counts, *distances)))
+    spreads = Samples(model.counts, *distances)
+    smallest = np.minimum(mean_test(fits.residuals, guarded=True), mean_test(spreads, guarded=True))
     return 2 * n_comparisons(len(model.counts)) * smallest.min(axis=0)
 
 
 def normal_test(model: PooledModel, fits: Fits) -> np.ndarray:
     """Compare means by a t test and variances by an F test, with the authors' factor 2 (m - 1)."""
-    smallest = np.minimum(welch_test(fits.residuals), variance_test(fits.residuals))
+    smallest = np.minimum(mean_test(fits.residuals), variance_test(fits.residuals))
     return 2 * (len(model.counts) - 1) * smallest.min(axis=0)
 
 

@@ -1,0 +1,226 @@
+"""ICP with hidden confounders: the causal Dantzig (Rothenhäusler, Bühlmann and Meinshausen, 2019).
+
+A confounder correlates the predictors with the target's noise, so no regression is invariant. But
+if contexts only add shifts to the predictors, that correlation is the same in each of them, and
+it drops out of the difference between two contexts' normal equations.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy import linalg, special
+
+from ..core.columns import EXACT_FIT
+from ..core.contexts import Contexts
+from ..core.names import Name, braces, check_option, listing
+from ..core.progress import progress
+from ..core.results import Result
+from .comparisons import n_comparisons
+from .figures import plot_intervals
+from .linear import checked_inputs
+from .result import closest_to_zero
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MIN_STRENGTH = 10.0  # a squared z score, as in the rule of thumb for weak instruments
+MISFIT_LEVEL = 0.01  # for the check of the residuals' means
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class HiddenICP(Result):
+    """The result of `hidden_icp`.
+
+    Attributes
+    ----------
+    table
+        Each predictor's coefficient, bounds, maximin effect and p-value. If `rejected`, all
+        p-values are 1 and the rest is NaN.
+    identified
+        Whether some context differs clearly from the rest in every direction of the predictors.
+        If not, the table is unreliable.
+    rejected
+        Whether the comparisons contradict each other, or leave residuals with unequal means.
+    intercept
+        How the intercept was treated: False, True or "centre".
+    """
+
+    target: Name
+    alpha: float
+    table: pd.DataFrame
+    identified: bool
+    rejected: bool
+    intercept: bool | str
+
+    @property
+    def parents(self) -> tuple[Name, ...]:
+        """The predictors whose p-value is at most alpha over their number, if `identified`."""
+        significant = self.table["pvalue"] <= self.alpha / len(self.table)
+        return tuple(self.table.index[significant & self.identified])
+
+    def summary(self) -> str:
+        """State the parents, or why there are none to state."""
+        if self.rejected:
+            return (
+                f"Model rejected for '{self.target}': no one set of coefficients fits all "
+                "contexts. Suspect an intervention on the target or on a hidden cause of it, "
+                + ("an intercept, " if self.intercept is False else "")
+                + "or a nonlinear mechanism."
+            )
+        if not self.identified:
+            return (
+                f"The effects on '{self.target}' are under-identified: the contexts do not clearly "
+                "move every predictor, so do not trust the table. Add contexts that move them."
+            )
+        found = f"Parents of '{self.target}': {braces(self.parents)}, maybe among others"
+        finding = found if self.parents else f"No evidence for any parent of '{self.target}'"
+        return f"{finding}, at level {self.alpha:g} and allowing for hidden confounders."
+
+    def _details(self) -> pd.DataFrame | None:
+        return None if self.rejected else self.table
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the coefficients with their bounds."""
+        ax = plot_intervals(self.table, ax)
+        doubt = "" if self.identified else "Under-identified: do not trust these bounds"
+        ax.set_title("Model rejected: no bounds" if self.rejected else doubt)
+        return ax
+
+
+def hidden_icp(
+    data: Contexts,
+    target: Name,
+    alpha: float = 0.1,
+    *,
+    predictors: Iterable[Name] | None = None,
+    intercept: bool | str = "auto",
+) -> HiddenICP:
+    r"""Estimate causal coefficients under hidden confounding, from shifts of the predictors.
+
+    For each context c and the rest o, solve
+
+    .. math:: (X_c^T X_c / n_c - X_o^T X_o / n_o)\, a = X_c^T y_c / n_c - X_o^T y_o / n_o.
+
+    The coefficient is the mean of these solutions, and the bounds are the overlap of their
+    intervals. A comparison that hardly moves some predictor is left out, if another one does.
+
+    Parameters
+    ----------
+    intercept
+        The equation depends on where zero lies.
+
+        - False takes the columns as they are, so the mechanism must pass through the origin;
+        - "centre" measures them from the means of the side with less spread, and allows any origin;
+        - True adds a column of ones, as the authors' program does, and needs shifted means;
+        - "auto" is False if the origin lies within the data and fits them, and else "centre".
+
+    Examples
+    --------
+    >>> from vario_lab import LinearSCM
+    >>> scm = LinearSCM({"H": {}, "X": {"H": 1}, "Y": {"X": 1, "H": 2}})
+    >>> rows = [scm.sample(5000), scm.change("X", noise=4).sample(5000, seed=1)]
+    >>> hidden_icp(Contexts.from_arrays(rows, ["X", "Y"]), "Y").table["coefficient"].round(1).item()
+    1.0
+    """
+    check_option("intercept", intercept, ["auto", "centre", False, True])
+    data, names = checked_inputs(data, target, predictors, alpha)
+    if not names:
+        raise ValueError(f"There is no predictor for '{target}'. Add one.")
+    columns = data.positions([*names, target])
+    spread = data.standardised()[2][columns]
+    rows = np.vstack(data.rows)[:, columns] / spread
+    contexts = np.repeat(np.arange(len(data.counts)), data.counts)
+
+    found: list[Comparison] = []
+    if intercept == "auto":
+        if (rows.min(axis=0) <= 0).all() and (rows.max(axis=0) >= 0).all():
+            found = _compare_all(rows, contexts, False)
+        intercept = False if found and found[0].strong and not _misfit(found) else "centre"
+    if intercept or not found:
+        found = _compare_all(rows, contexts, intercept)
+    if not found:
+        raise ValueError(
+            f"The effects on '{target}' are under-identified: some combination of {listing(names)} "
+            "has the very same moments in all contexts. Leave out what the contexts do not move."
+        )
+
+    slopes, errors = np.array([(one.slopes, one.errors) for one in found]).transpose(1, 0, 2)
+    n_tails = 2 * len(data.contexts)
+    margins = -special.ndtri(alpha / n_tails) * errors
+    lower, upper = (slopes - margins).max(axis=0), (slopes + margins).min(axis=0)
+    pvalues = n_tails * special.stdtr(len(rows) - 1, -np.abs(slopes / errors).max(axis=0))
+    rejected = found[0].strong and bool((lower > upper).any() or _misfit(found))
+
+    effects = np.array([slopes.mean(axis=0), lower, upper, closest_to_zero(lower, upper)])
+    table = pd.DataFrame(
+        np.where(rejected, np.nan, effects * spread[-1] / spread[:-1]).T,
+        pd.Index(names, name="predictor", tupleize_cols=False),
+        ["coefficient", "lower", "upper", "maximin"],
+    ).assign(pvalue=np.where(rejected, 1.0, np.minimum(pvalues, 1)))
+    return HiddenICP(target, alpha, table, found[0].strong, rejected, intercept)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One context against the rest. `mean_pvalues` test what the model says of residual means."""
+
+    slopes: np.ndarray
+    errors: np.ndarray
+    strong: bool
+    mean_pvalues: list[float]
+
+
+def _misfit(comparisons: list[Comparison]) -> bool:
+    pvalues = [pvalue for one in comparisons for pvalue in one.mean_pvalues]
+    return bool(pvalues) and len(pvalues) * min(pvalues) <= MISFIT_LEVEL
+
+
+def _compare_all(rows: np.ndarray, contexts: np.ndarray, intercept: bool | str) -> list[Comparison]:
+    """Give the strong comparisons, or failing that all that can be solved."""
+    turns = progress(range(n_comparisons(contexts[-1] + 1)), "Comparing contexts")
+    solved = [one for c in turns if (one := _compare(rows, contexts == c, intercept))]
+    return [one for one in solved if one.strong] or solved
+
+
+def _compare(rows: np.ndarray, own: np.ndarray, intercept: bool | str) -> Comparison | None:
+    """Solve the equation for the rows marked `own` against the rest; None if it is singular."""
+    sides, n_slopes = (own, ~own), rows.shape[1] - 1
+    counts = np.where(own, own.sum(), (~own).sum())
+    contrast = np.where(own, 1, -1) / counts  # contrast @ values: the own mean minus the rest's
+
+    def variance(terms: np.ndarray) -> np.ndarray:
+        """Estimate the variance of a sum over rows, from the spread of its terms on each side."""
+        return np.sum([side.sum() * terms[side].var(axis=0, ddof=1) for side in sides], axis=0)
+
+    if intercept == "centre":
+        base = min(sides, key=lambda side: rows[side, :-1].var(axis=0).sum())
+        rows = rows - rows[base].mean(axis=0)
+    elif intercept:
+        rows = np.insert(rows, n_slopes, 1.0, axis=1)
+    X, y = rows[:, :-1], rows[:, -1]
+    basis, triangle = np.linalg.qr(X)
+    changes, directions = np.linalg.eigh(basis.T @ (contrast[:, None] * basis) * len(X))
+    if np.abs(changes).min() < EXACT_FIT:
+        return None
+    scores = basis @ directions * np.sqrt(len(X))  # the combinations of X whose squares change
+    strong = (changes**2 >= MIN_STRENGTH * variance(contrast[:, None] * scores**2)).all()
+    to_scores = linalg.solve_triangular(triangle, directions) * np.sqrt(len(X))
+    inverse = to_scores / changes @ to_scores.T
+    slopes = inverse @ (X.T @ (contrast * y))
+    residuals = y - X @ slopes
+
+    # Each row's share of the slopes' error. With "centre", the base's means are estimates too.
+    levers = X + np.outer(base, X[~base].mean(axis=0)) if intercept == "centre" else X
+    influence = (contrast * residuals)[:, None] * levers @ inverse
+    checks = {False: [side / counts for side in sides], "centre": [contrast], True: []}[intercept]
+    mean_pvalues = []
+    for weights in checks:
+        error = np.sqrt(variance(weights * residuals - influence @ (weights @ X)))
+        mean_pvalues.append(2 * special.ndtr(-abs(weights @ residuals) / max(error, EXACT_FIT)))
+    errors = np.maximum(np.sqrt(variance(influence)), EXACT_FIT)
+    return Comparison(slopes[:n_slopes], errors[:n_slopes], bool(strong), mean_pvalues)
