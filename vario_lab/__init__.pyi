@@ -35,5 +35,14 @@ from .simulation.bandit import simulate_bandit
 from .simulation.reactions import ReactionNetwork, simulate_maillard
 from .simulation.scm import LinearSCM
 from .simulation.settings import simulate
-from .studies.metrics import edge_scores
+from .studies.estimates import Estimate, each_target, score_estimate
+from .studies.metrics import (
+    chance_f1,
+    chance_partition,
+    edge_scores,
+    partition_accuracy,
+    set_scores,
+    target_scores,
+)
 from .studies.runner import run_study
+from .studies.summaries import accuracy_by_confidence, summarise

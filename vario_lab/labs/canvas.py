@@ -35,8 +35,8 @@ class Canvas:
         (width, height), inches = size, MARGINS | margins
         free_width = width - inches["left"] - inches["right"] - (columns - 1) * inches["across"]
         free_height = height - inches["bottom"] - inches["top"] - (rows - 1) * inches["down"]
-        self._size, self._shape = size, (rows, columns)
-        self._grid: dict[str, Any] = {
+        self.size, self.shape = size, (rows, columns)
+        self.grid: dict[str, Any] = {
             "left": inches["left"] / width,
             "right": 1 - inches["right"] / width,
             "bottom": inches["bottom"] / height,
@@ -66,9 +66,9 @@ class Canvas:
         return png.getvalue(), sentence or ""
 
     def _build(self) -> None:
-        figure = Figure(self._size, DOTS_PER_INCH, facecolor="white")
+        figure = Figure(self.size, DOTS_PER_INCH, facecolor="white")
         self._agg = FigureCanvasAgg(figure)
-        self.axes = list(figure.subplots(*self._shape, squeeze=False, gridspec_kw=self._grid).flat)
+        self.axes = list(figure.subplots(*self.shape, squeeze=False, gridspec_kw=self.grid).flat)
         self._scaffolds: list[tuple] = []
 
     def _paint(self) -> None:
