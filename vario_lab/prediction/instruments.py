@@ -15,6 +15,7 @@ from ..core.columns import EXACT_FIT
 from ..core.contexts import Contexts
 from ..core.names import Name, check_option, listing
 from ..core.results import Result
+from ..invariance.sets import check_level
 from ..plots.style import BLACK, BLUE, GREY, axes_or_new
 from .linear import KClassFit, require_identified
 from .moments import Moments, explained_shares, residual_weights
@@ -170,12 +171,6 @@ def pulse(
     kappa = brentq(excess, 0, 1, xtol=1e-15)
     note = f"This is the first point on the path that passes the test at level {alpha:g}."
     return KClassFit.at(moments, kappa, _gamma(kappa), "PULSE", note)
-
-
-def check_level(alpha: float) -> None:
-    """Refuse a level outside (0, 1)."""
-    if not (isinstance(alpha, Real) and 0 < alpha < 1):
-        raise ValueError(f"alpha={alpha!r} is no level of a test. Choose one between 0 and 1.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -55,6 +55,7 @@ def anchored_moments(
     if frame.empty:
         raise ValueError("The table has no rows. Check the filter or the file that made it.")
 
+    exogenous = columns.check_header(frame, dict.fromkeys(anchors + controls))
     names = [*predictors, target]
     values = columns.as_numbers(frame, names, LEAVE_OUT)
     columns.check_finite(values, names)
@@ -62,7 +63,6 @@ def anchored_moments(
         means, centred = columns.centre(values)
         total = centred.T @ centred
     columns.check_independent([values], total, names, LEAVE_OUT)
-    exogenous = list(dict.fromkeys(anchors + controls))
     explained, rank = _explained(centred, *_read_anchors(frame, exogenous))
     if rank <= len(controls):
         beyond = " once the controls are known" if controls else ""
@@ -93,14 +93,14 @@ def _read_anchors(frame: pd.DataFrame, anchors: list[Name]) -> tuple[np.ndarray,
 
     The text anchor with the most labels makes the groups, so that it needs no dummies.
     """
-    columns.check_header(frame, anchors)
+    kinds = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
     numeric, labelled = [], []
     for name in anchors:
-        column = frame[name]
-        if pd.api.types.infer_dtype(column) in columns.NUMBER_KINDS:
+        kind = frame[name].infer_objects().dtype if kinds[name] == np.object_ else kinds[name]
+        if kind.kind in "biuf":
             numeric.append(name)
             continue
-        codes, labels = pd.factorize(column)
+        codes, labels = pd.factorize(frame[name])
         blank = [code for code, label in enumerate(labels) if not str(label).strip()]
         if gaps := np.count_nonzero(np.isin(codes, [-1, *blank])):
             raise ValueError(
