@@ -1,0 +1,144 @@
+"""How far a rate law, fitted to the other experiments, bends a curve away from its data."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from copy import copy
+
+import numpy as np
+from more_itertools import map_reduce
+
+from ..core.names import Name, listing
+from ..core.progress import progress
+from ..core.subsets import regress_subsets
+from .models import Term
+from .series import Series
+from .smoother import Smoother
+
+BATCH = 8192  # models
+
+
+class Scorer:
+    r"""Steps 1 to 4 of CausalKinetiX, for any set of the given terms Z.
+
+    1. Smooth each series y of the target freely. That leaves the squared error RSS_a.
+    2. Fit θ to the other experiments, in the integrated form that needs no derivatives:
+
+       .. math:: y_{l+1} - y_l \approx (t_{l+1} - t_l) \sum_k \theta_k
+                 \frac{Z_k(t_l) + Z_k(t_{l+1})}{2}
+
+    3. Smooth again, with the slopes fixed at Zθ. That leaves RSS_b.
+    4. Score the series by RSS_b (absolute), or by (RSS_b - RSS_a) / RSS_a (relative).
+
+    Attributes
+    ----------
+    labels, y, terms
+        For each series: its experiment and repetition, the target and the terms. A last term is
+        always 0, and fills up short models.
+    members
+        The series of each experiment.
+    """
+
+    def __init__(self, series: Series, target: Name, terms: Sequence[Term], average: bool) -> None:
+        self._series, self._average = series, average
+        self.times, self.labels = series.times, series.labels
+        if average:
+            self.labels = list(dict.fromkeys((experiment, "mean") for experiment, _ in self.labels))
+        self.members = _members(self.labels)
+        self.y = self._evaluate([(series.species.index(target),)])[:, :, 0]
+        self.terms = self._evaluate(terms)
+        self.smoother = Smoother(self.times)
+        self.penalties = self.smoother.choose_penalties(self.y.T)
+
+    def with_terms(self, terms: Sequence[Term]) -> Scorer:
+        """Give a scorer for other terms, without smoothing anew."""
+        scorer = copy(self)
+        scorer.terms = self._evaluate(terms)
+        return scorer
+
+    def free(self, i: int) -> np.ndarray:
+        """Give the spline coefficients of a series' free curve."""
+        return self.smoother.free(self.y[i], self.penalties[i])
+
+    def constrained(self, i: int, theta: np.ndarray) -> np.ndarray:
+        """Give the spline coefficients of a series' curve under the law with all the terms."""
+        slopes = self.terms[i][:, :-1] @ theta
+        return self.smoother.constrained(self.y[i], slopes, self.penalties[i])
+
+    def training_products(self, experiment: Name, among: Sequence[Name]) -> np.ndarray:
+        """Give the cross-products of step 2's regression, with the response last."""
+        others = [other for other in among if other != experiment] or [experiment]
+        rows = [i for other in others for i in self.members[other]]
+        terms = self.terms[rows]
+        areas = np.diff(self.times)[:, None] * (terms[:, 1:] + terms[:, :-1]) / 2
+        table = np.dstack([areas, np.diff(self.y[rows])]).reshape(-1, terms.shape[2] + 1)
+        return table.T @ table
+
+    def fit(self, products: np.ndarray, models: np.ndarray) -> np.ndarray:
+        """Give θ for each model. A term that is 0 throughout, or repeats others, gets 0."""
+        response = len(products) - 1
+        return regress_subsets(products, response, models % response)[0]
+
+    def scores(
+        self, models: np.ndarray, among: Sequence[Name], relative: bool, worst: bool
+    ) -> np.ndarray:
+        r"""Score all models on some experiments: the mean over their series, or the maximum.
+
+        The constrained curve is linear in θ, so a series' residual is u - Fθ, where u and F are
+        the same for all models. Then RSS_b needs only the cross-products of F and u.
+        """
+        weights = 1 / self._free_errors() if relative else np.ones(len(self.y))
+        n_series = sum(len(self.members[experiment]) for experiment in among)
+        scores = np.zeros(len(models))
+        with progress(None, "Scoring models", len(among) * len(models)) as bar:
+            for experiment in among:
+                training = self.training_products(experiment, among)
+                parts = [np.sqrt(weights[i]) * self._parts(i) for i in self.members[experiment]]
+                products = [part.T @ part for part in (parts if worst else [np.vstack(parts)])]
+                for start in range(0, len(models), BATCH):
+                    batch, total = models[start : start + BATCH], scores[start : start + BATCH]
+                    theta = self.fit(training, batch)
+                    for errors in (_squared_errors(p, batch, theta) for p in products):
+                        total[:] = np.maximum(total, errors) if worst else total + errors / n_series
+                    bar.update(len(batch))
+        return scores - 1 if relative else scores
+
+    def _evaluate(self, terms: Sequence[Term]) -> np.ndarray:
+        """Multiply the species of each term, and only then average over repetitions."""
+        products = [self._series.values[:, :, term].prod(axis=2) for term in terms]
+        values = np.stack([*products, 0 * products[0]], axis=2)
+        if not self._average:
+            return values
+        groups = _members(self._series.labels).values()
+        return np.stack([values[own].mean(axis=0) for own in groups])
+
+    def _parts(self, i: int) -> np.ndarray:
+        """Give the columns of F, and then u."""
+        y, smoother = self.y[i] - self.y[i].mean(), self.smoother
+        from_terms = smoother.constrained(0 * y[:, None], self.terms[i], self.penalties[i])
+        from_data = smoother.constrained(y, 0 * y, self.penalties[i])
+        return np.column_stack([smoother.values @ from_terms, y - smoother.values @ from_data])
+
+    def _free_errors(self) -> np.ndarray:
+        """Give each series' RSS_a, kept away from 0."""
+        fitted = [self.smoother.values @ self.free(i) for i in range(len(self.y))]
+        errors, floor = np.square(self.y - fitted).sum(axis=1), 1e-10 * self.y.var()
+        if flat := dict.fromkeys(self.labels[i][0] for i in np.flatnonzero(errors < floor)):
+            warnings.warn(
+                f"The free curve fits a series of experiment {listing(flat)} almost exactly, so "
+                'that series dominates the relative score. Use score="absolute".',
+                stacklevel=4,
+            )
+        return np.maximum(errors, floor)
+
+
+def _members(labels: Sequence[tuple[Name, Name]]) -> dict[Name, list[int]]:
+    return dict(map_reduce(range(len(labels)), lambda i: labels[i][0]))
+
+
+def _squared_errors(products: np.ndarray, models: np.ndarray, theta: np.ndarray) -> np.ndarray:
+    """Expand |u - Fθ|² = u'u - 2 θ'F'u + θ'F'Fθ for each model."""
+    ff, fu, uu = products[:-1, :-1], products[:-1, -1], products[-1, -1]
+    quadratic = np.einsum("mj,mjk,mk->m", theta, ff[models[:, :, None], models[:, None]], theta)
+    return np.maximum(uu - 2 * np.einsum("mk,mk->m", theta, fu[models]) + quadratic, 0)

@@ -1,0 +1,107 @@
+"""A long table of measurements, checked and turned into series on one time grid."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..core import columns
+from ..core.names import Name, in_order, known_names, listing
+
+MIN_TIMES, MAX_TIMES = 4, 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Measured curves, with experiments, repetitions and species in name order.
+
+    Attributes
+    ----------
+    labels
+        The experiment and the repetition of each series.
+    values
+        Of shape (series, times, species).
+    """
+
+    species: tuple[Name, ...]
+    labels: list[tuple[Name, Name]]
+    times: np.ndarray
+    values: np.ndarray
+
+
+def read_series(
+    frame: pd.DataFrame,
+    time: Name,
+    context: Name,
+    repetition: Name | None,
+    variables: Iterable[Name] | None,
+) -> Series:
+    """Check a table with one row per experiment, repetition and time."""
+    columns.check_header(frame, [time, context])
+    if repetition is not None and repetition not in frame.columns:
+        raise ValueError(
+            f"There is no column {repetition!r}. Name the column that tells repeated runs apart in "
+            "repetition=, or pass repetition=None if each experiment was run once."
+        )
+    keys = [context] if repetition is None else [context, repetition]
+    if variables is None:
+        variables = [name for name in frame.columns if name not in (time, *keys)]
+    species = in_order(known_names(variables, list(frame.columns), "column"))
+    columns.check_header(frame, [time, *keys, *species])
+    if frame.empty:
+        raise ValueError("The table has no rows. Check the filter or the file that made it.")
+    clock = columns.as_numbers(frame, [time], "give the time since the experiment began")
+    values = np.hstack([clock, columns.as_numbers(frame, species)])
+    experiments, codes = _numbered(frame, context)
+    columns.check_labels(experiments)
+    runs, run_codes = ((1,), 0) if repetition is None else _numbered(frame, repetition)
+    gaps = listing(experiments[c] for c in np.unique(codes[~np.isfinite(values).all(axis=1)]))
+    remedy = f"The gaps lie in experiment {gaps}. Fill them in, or drop that time from all series."
+    columns.check_finite(values, [time, *species], remedy)
+
+    codes = codes * len(runs) + run_codes
+    present, lengths = np.unique(codes, return_counts=True)
+    labels = [(experiments[code // len(runs)], runs[code % len(runs)]) for code in present]
+    blocks = np.split(values[np.lexsort([values[:, 0], codes])], lengths.cumsum()[:-1])
+    times = _common_grid([block[:, 0] for block in blocks], labels, time)
+    return Series(species, labels, times, np.stack(blocks)[:, :, 1:])
+
+
+def _numbered(frame: pd.DataFrame, column: Name) -> tuple[tuple[Name, ...], np.ndarray]:
+    """Give a column's labels in name order, and each row's position among them."""
+    if unlabelled := frame[column].isna().sum():
+        raise ValueError(f"Missing labels in column '{column}' ({unlabelled}). Fill them in.")
+    labels = in_order(frame[column].drop_duplicates().tolist())
+    return labels, pd.Index(labels, tupleize_cols=False).get_indexer(frame[column])
+
+
+def _common_grid(
+    grids: list[np.ndarray], labels: list[tuple[Name, Name]], time: Name
+) -> np.ndarray:
+    """Return the times of the longest series, after checking that all others share them."""
+    names = [f"experiment '{experiment}', repetition '{run}'" for experiment, run in labels]
+    longest = int(np.argmax([len(grid) for grid in grids]))
+    times = grids[longest]
+    slack = 1e-12 * np.ptp(times) + 4 * np.spacing(np.abs(times).max())  # 0.1 + 0.2 is 0.3
+    for grid, name in zip(grids, names, strict=True):
+        if len(twice := grid[1:][np.diff(grid) <= slack]):
+            raise ValueError(
+                f"Column '{time}' holds {twice[0]:g} twice in {name}. Remove the extra row, or "
+                "name the column that tells repeated runs apart in repetition=."
+            )
+    for grid, name in zip(grids, names, strict=True):
+        nearest = np.searchsorted(grid, times - slack).clip(max=len(grid) - 1)
+        if len(lacking := times[np.abs(grid[nearest] - times) > slack]):
+            raise ValueError(
+                f"The time grids differ: {name} has no row with '{time}' = {lacking[0]:.10g}, but "
+                f"{names[longest]} has. Keep the times that all series share, or interpolate."
+            )
+    if not MIN_TIMES <= len(times) <= MAX_TIMES:
+        raise ValueError(
+            f"Column '{time}' has {len(times):,} time points. Give at least {MIN_TIMES}, and thin "
+            f"longer series to at most {MAX_TIMES:,}."
+        )
+    return times

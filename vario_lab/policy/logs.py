@@ -1,0 +1,201 @@
+"""A log of decisions, checked and turned into arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..core import columns
+from ..core.names import Name, in_order, known_names, listing
+
+Features = Iterable[Name] | Mapping[Name, Iterable[Name]] | None
+MAX_LEVELS = 100  # of the action, or of a text feature
+MAX_CONTEXTS = 500
+SMALLEST_PROPENSITY = 1e-100  # its weight can still be squared
+LEAVE_OUT = "name the columns to use in features="
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """How features become numbers: a number stays as it is, and text gets a flag per level.
+
+    Attributes
+    ----------
+    groups
+        The columns of each feature. A feature is used whole or not at all.
+    levels
+        The values of each text or categorical column.
+    """
+
+    groups: dict[Name, list[Name]]
+    levels: dict[Name, tuple[Name, ...]]
+
+    def names(self, features: Iterable[Name]) -> list[Name]:
+        """Name the columns of `matrix`."""
+        names: list[Name] = []
+        for column in self._columns(features):
+            flags = [f"{column} = {level}" for level in self.levels.get(column, ())]
+            names.extend(flags if flags else (column,))
+        return names
+
+    def matrix(self, frame: pd.DataFrame, features: Iterable[Name]) -> np.ndarray:
+        """Give the numbers for some features, a row for each row of the table."""
+        wanted = self._columns(features)
+        columns.check_header(frame, wanted)
+        blocks = [np.empty((len(frame), 0))]
+        for column in wanted:
+            if levels := self.levels.get(column):
+                blocks.append(np.eye(len(levels))[_codes(frame, column, levels)])
+            else:
+                blocks.append(columns.as_numbers(frame, [column], LEAVE_OUT))
+                columns.check_finite(blocks[-1], [column])
+        return np.hstack(blocks)
+
+    def _columns(self, features: Iterable[Name]) -> list[Name]:
+        return [column for feature in features for column in self.groups[feature]]
+
+
+@dataclass(frozen=True, eq=False)
+class Log:
+    """Logged decisions, sorted by their values, so that a seed does not depend on the row order.
+
+    Attributes
+    ----------
+    context, action
+        Each row's position in `contexts` and in `actions`.
+    weight
+        One over the propensity.
+    x, means, positions
+        The centred features, what was subtracted, and each feature's columns in both.
+    """
+
+    encoding: Encoding
+    contexts: tuple[Name, ...]
+    actions: tuple[Name, ...]
+    context: np.ndarray
+    action: np.ndarray
+    reward: np.ndarray
+    weight: np.ndarray
+    x: np.ndarray
+    means: np.ndarray
+    positions: dict[Name, range]
+
+    @property
+    def features(self) -> tuple[Name, ...]:
+        """All features, in name order."""
+        return tuple(self.positions)
+
+    def columns(self, features: Iterable[Name]) -> list[int]:
+        """Give the columns of `x` that belong to some features."""
+        return [j for feature in features for j in self.positions[feature]]
+
+    def caveat(self) -> str:
+        """Say so if the log shows that some actions never had a chance.
+
+        Under full overlap, the weights of each action's rows add up to about the number of rows.
+        """
+        total, squares = (np.bincount(self.action, self.weight**power) for power in (1, 2))
+        covered = (total + 4 * np.sqrt(squares)) / len(self.weight)  # at most, allowing for chance
+        thin = [a for a, share in zip(self.actions, covered, strict=True) if share < 0.75]
+        return (
+            f" The propensities say that the log hardly ever tried action {listing(thin)} on many "
+            "of its cases. No weighting can show what it would do there."
+            if thin
+            else ""
+        )
+
+
+def read_log(
+    frame: pd.DataFrame,
+    features: Features,
+    context: Name | None,
+    action: Name,
+    reward: Name,
+    propensity: Name,
+) -> Log:
+    """Check a table with one row per decision. Without a context column, all rows share one."""
+    roles = [action, reward, propensity] + ([] if context is None else [context])
+    columns.check_header(frame, roles)
+    if frame.empty:
+        raise ValueError("The table has no rows. Check the filter or the file that made it.")
+    encoding = _encoding(frame, features, roles)
+    numbers = columns.as_numbers(frame, [reward, propensity], "name another column")
+    columns.check_finite(numbers, [reward, propensity])
+    rewards, chances = numbers.T
+    if len(outside := chances[(chances < SMALLEST_PROPENSITY) | (chances > 1)]):
+        raise ValueError(
+            f"Column '{propensity}' has {len(outside):,} propensities outside (0, 1], such as "
+            f"{outside[0]:g}. Give the probability with which the logged action was chosen."
+        )
+    if not np.ptp(rewards):
+        raise ValueError(f"The reward '{reward}' is constant. Name the column that is to be high.")
+    actions = _labels(frame, action, MAX_LEVELS, "Group them, or name another column.")
+    if len(actions) < 2:
+        raise ValueError(f"Column '{action}' holds one action only. A policy needs two or more.")
+    contexts: tuple[Name, ...] = (None,)
+    places = np.zeros(len(frame), dtype=int)
+    if context is not None:
+        contexts = _labels(frame, context, MAX_CONTEXTS, "Merge them, or name another column.")
+        columns.check_labels(contexts)
+        places = _codes(frame, context, contexts)
+        if len(contexts) < 2:
+            raise ValueError(
+                f"Invariance needs at least two contexts, and column '{context}' holds one. Add "
+                "data from another environment, or use learn_policy."
+            )
+
+    choices, x = _codes(frame, action, actions), encoding.matrix(frame, encoding.groups)
+    order = np.lexsort([*x.T, chances, rewards, places, choices])
+    means, centred = columns.centre(x[order])
+    ends = np.cumsum([0, *(len(encoding.names([feature])) for feature in encoding.groups)])
+    positions = dict(zip(encoding.groups, map(range, ends, ends[1:]), strict=True))
+    rows = places[order], choices[order], rewards[order], 1 / chances[order]
+    return Log(encoding, contexts, actions, *rows, centred, means, positions)
+
+
+def _encoding(frame: pd.DataFrame, features: Features, roles: list[Name]) -> Encoding:
+    header = list(frame.columns)
+    if features is None:
+        features = [name for name in header if name not in roles]
+    if not isinstance(features, Mapping):
+        features = {name: [name] for name in known_names(features, header, "column")}
+    groups = {
+        name: list(in_order(known_names(features[name], header, "column")))
+        for name in in_order(features)
+    }
+    used = columns.check_header(frame, [column for group in groups.values() for column in group])
+    if taken := [name for name in used if name in roles]:
+        raise ValueError(f"Column {listing(taken)} has another role. Take it out of features=.")
+    levels = {}
+    for name in used:
+        if isinstance(frame[name].dtype, pd.CategoricalDtype) or (
+            pd.api.types.infer_dtype(frame[name]) == "string"
+        ):
+            levels[name] = _labels(frame, name, MAX_LEVELS, f"Leave it out: {LEAVE_OUT}.")
+            declared = getattr(frame[name].dtype, "categories", ())
+            levels[name] += in_order(set(declared) - set(levels[name]))[:MAX_LEVELS]
+    return Encoding(groups, levels)
+
+
+def _labels(frame: pd.DataFrame, column: Name, most: int, remedy: str) -> tuple[Name, ...]:
+    labels = frame[column].drop_duplicates()
+    if labels.hasnans:
+        raise ValueError(f"Column '{column}' has gaps. Fill them in, or drop those rows.")
+    if len(labels) > most:
+        raise ValueError(
+            f"Column '{column}' has {len(labels):,} different values; the limit is {most}. {remedy}"
+        )
+    return in_order(labels.tolist())
+
+
+def _codes(frame: pd.DataFrame, column: Name, labels: tuple[Name, ...]) -> np.ndarray:
+    codes = pd.Index(labels, tupleize_cols=False).get_indexer(frame[column])
+    if (codes < 0).any():
+        raise ValueError(
+            f"Column '{column}' holds {listing(frame[column][codes < 0].unique())}, which the log "
+            f"did not. Use one of {listing(labels)}."
+        )
+    return codes

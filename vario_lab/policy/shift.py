@@ -1,0 +1,177 @@
+"""Testing a hypothesis about one distribution with rows from another."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ..core.names import check_option
+from ..core.results import Result
+from ..plots.style import BLUE, GREY, axes_or_new
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+SAMPLERS = ["successive", "distinct", "replacement", "rejection"]
+MIN_SIZE = 3
+TRIES = 100
+
+
+def effective_size(weights: np.ndarray) -> float:
+    r"""Give :math:`(\sum w)^2 / \sum w^2`: how many equal rows the weighted rows are worth.
+
+    >>> effective_size(np.array([2.0, 2.0, 0.0]))
+    2.0
+    """
+    shares = weights / weights.max()
+    return float(shares.sum() ** 2 / np.square(shares).sum())
+
+
+def resample(
+    weights: np.ndarray, size: int, sampler: str, rng: np.random.Generator
+) -> tuple[np.ndarray, str]:
+    """Draw row numbers by weight, and name the sampler that did it. See `shifted_test`."""
+    shares = weights / weights.max()
+    if sampler == "rejection":
+        return np.flatnonzero(rng.random(len(shares)) < shares), sampler
+    for _ in range({"successive": 0, "distinct": TRIES, "replacement": 1}[sampler]):
+        rows = rng.choice(len(shares), size, p=shares / shares.sum())
+        if sampler == "replacement" or len(np.unique(rows)) == size:
+            return rows, sampler
+    # Drawing one by one is a race in which each row arrives at the rate of its weight.
+    speeds = shares / rng.standard_exponential(len(shares))
+    winners = np.argpartition(-speeds, size - 1)[:size]
+    return rng.permutation(np.sort(winners)), "successive"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ShiftedTest(Result):
+    """The outcome of a test on a weighted resample.
+
+    Attributes
+    ----------
+    rows
+        The positions of the resampled rows.
+    sampler
+        The sampler that was used, which is "successive" if "distinct" gave up.
+    """
+
+    pvalue: float
+    rows: np.ndarray
+    weights: np.ndarray
+    sampler: str
+
+    @property
+    def size(self) -> int:
+        """The number of rows that the test saw."""
+        return len(self.rows)
+
+    @property
+    def effective_size(self) -> float:
+        """How many rows from the target distribution all the weighted rows are worth."""
+        return effective_size(self.weights)
+
+    def summary(self) -> str:
+        """State the p-value, and what it rests on."""
+        is_safe = self.sampler == "rejection" or self.size <= np.sqrt(len(self.weights))
+        return (
+            f"p = {self.pvalue:.3g} on {self.size:,} of {len(self.weights):,} rows, drawn by the "
+            f"{self.sampler} sampler. The effective size is {self.effective_size:,.0f}."
+        ) + ("" if is_safe else " A resample this large may reject a true hypothesis too often.")
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the weights of all rows and of the resampled ones."""
+        ax = axes_or_new(ax)
+        relative = self.weights / self.weights.mean()
+        bins = np.linspace(0, relative.max(), 31).tolist()
+        ax.hist(relative, bins, density=True, color=GREY, alpha=0.5, label="all rows")
+        ax.hist(relative[self.rows], bins, density=True, ec=BLUE, histtype="step", label="resample")
+        ax.set(xlabel="weight, relative to the mean", ylabel="density")
+        ax.legend()
+        return ax
+
+
+def shifted_test(
+    data: pd.DataFrame | pd.Series | ArrayLike,
+    weights: ArrayLike | Callable[[Any], ArrayLike],
+    test: Callable[[Any], Any],
+    *,
+    size: int | None = None,
+    sampler: str = "successive",
+    seed: int = 0,
+) -> ShiftedTest:
+    r"""Resample rows from q so that they look like rows from p, and run an ordinary test on them.
+
+    .. math:: r(x) \propto p(x) / q(x)
+
+    The test keeps its level as n grows, if the size of the resample grows more slowly than √n and
+    r has a finite variance (Thams, Saengkyongam, Pfister and Peters, arXiv:2105.10821). A seed
+    picks rows by position, so the draw changes with their order; its distribution does not.
+
+    Parameters
+    ----------
+    data
+        A table or an array, with one row per independent observation.
+    weights
+        r for each row, or a function that computes it from `data`.
+    test
+        Gets the resampled rows. It returns a p-value, or something with a ``.pvalue``.
+    size
+        By default n^0.45, or Σr / max r if that is less: no row is due more than once.
+    sampler
+        "successive" draws one by one, without replacement. "distinct" draws with replacement until
+        no row repeats, and turns to "successive" after 100 tries. "replacement" allows repeats.
+        "rejection" takes no size: it keeps each row with the chance r / max r.
+
+    Examples
+    --------
+    Only rows with a weight can be drawn:
+
+    >>> shifted_test([0.9, 0.2, 0.4, 0.3], [0, 1, 1, 1], max, size=3).pvalue
+    0.4
+    """
+    check_option("sampler", sampler, SAMPLERS)
+    table = data if isinstance(data, pd.DataFrame | pd.Series) else np.asarray(data)
+    given = weights(table) if callable(weights) else weights
+    if isinstance(given, pd.Series) and not isinstance(table, np.ndarray):
+        given = given if given.index.equals(table.index) else given.reindex(table.index)
+    ratios = _checked_weights(given, len(table))
+    if size is None:
+        size = int(min(len(ratios) ** 0.45, (ratios / ratios.max()).sum()))
+        if size < MIN_SIZE:
+            raise ValueError(
+                f"These weights leave a resample of {size} of the {len(ratios):,} rows, too few "
+                "for a test. Add rows, or choose a target closer to the data."
+            )
+    elif sampler == "rejection":
+        raise ValueError("The rejection sampler finds its own size. Leave size= out.")
+    elif not isinstance(size, Integral) or not 1 <= size <= np.count_nonzero(ratios):
+        raise ValueError(
+            f"size={size!r} is impossible. Give a whole number from 1 to "
+            f"{np.count_nonzero(ratios):,}, the number of rows with a positive weight."
+        )
+    rows, sampler = resample(ratios, size, sampler, np.random.default_rng(seed))
+    outcome = test(table.take(rows, axis=0))
+    pvalue = getattr(outcome, "pvalue", outcome)
+    if not isinstance(pvalue, int | float | np.floating) or not 0 <= pvalue <= 1:
+        raise ValueError(
+            f"On {len(rows)} rows the test returned {pvalue!r}. It must return one p-value."
+        )
+    return ShiftedTest(float(pvalue), rows, ratios, sampler)
+
+
+def _checked_weights(weights: ArrayLike, n_rows: int) -> np.ndarray:
+    ratios = np.array(weights, dtype=float)
+    if ratios.shape != (n_rows,):
+        raise ValueError(f"The weights have the shape {ratios.shape}. Give {n_rows:,}, one a row.")
+    if bad := np.count_nonzero(~(np.isfinite(ratios) & (ratios >= 0))):
+        raise ValueError(f"{bad:,} weights are negative, missing or infinite. Give density ratios.")
+    if not ratios.any():
+        raise ValueError("No row has a positive weight. The target must overlap with the data.")
+    return ratios
