@@ -28,17 +28,20 @@ def spline_columns(values: np.ndarray, n_columns: int = 5) -> np.ndarray:
     >>> spline_columns(np.array([0.0, 0.0, 4.0, 4.0])).ravel().tolist()
     [-1.0, -1.0, 1.0, 1.0]
     """
-    x = values - np.median(values)
-    knots = np.quantile(x, np.linspace(0, 1, max(n_columns - DEGREE, 0) + 2)[1:-1])
-    powers = [x**power for power in range(1, min(n_columns, DEGREE) + 1)]
+    # Working on the distinct values gives equal rows to equal values, to the last digit.
+    centred = values - np.median(values)
+    x, rows, counts = np.unique(centred, return_inverse=True, return_counts=True)
+    shares = counts / len(values)
+    knots = np.quantile(centred, np.linspace(0, 1, max(n_columns - DEGREE, 0) + 2)[1:-1])
+    powers = np.cumprod([x] * min(n_columns, DEGREE), axis=0)
     # Each knot bends its own side of the median, which keeps the columns well apart.
     bends = [np.maximum(x - knot if knot > 0 else knot - x, 0) ** DEGREE for knot in knots]
 
-    basis = np.ones((len(x), 1))
+    basis = np.ones((1, len(x)))
     for column in (*powers, *bends):
         new = column
         for _ in range(2):  # Gram-Schmidt; the second pass removes the first one's rounding
-            new = new - basis @ (new @ basis / len(x))
-        if np.linalg.norm(new) > NEW_SHARE * np.linalg.norm(column):
-            basis = np.column_stack([basis, new / new.std()])
-    return basis[:, 1:]
+            new = new - basis @ (shares * new) @ basis
+        if (spread := np.sqrt(shares @ new**2)) > NEW_SHARE * np.sqrt(shares @ column**2):
+            basis = np.vstack([basis, new / spread])
+    return basis[1:, rows].T
