@@ -138,8 +138,9 @@ def fit_subsets(
     covariance[:, 0, 0] = np.sum(weights * (1 / counts + np.sum(lever * step, axis=2)), axis=0)
     covariance[:, 0, 1:] = covariance[:, 1:, 0] = np.einsum("cs,csi->si", weights, lever)
     covariance[:, 1:, 1:] = np.einsum("cs,csij->sij", weights, inverse)
-    points = np.linalg.solve(np.linalg.cholesky(covariance), gaps.swapaxes(1, 2)).swapaxes(1, 2)
-    return values * units, points
+    # Whitening from the last coefficient to the first keeps the intercept out of the slopes.
+    root = np.linalg.cholesky(covariance[:, ::-1, ::-1])[:, ::-1, ::-1]
+    return values * units, np.linalg.solve(root, gaps.swapaxes(1, 2)).swapaxes(1, 2)
 
 
 def check_slopes(data: Contexts, covariates: Iterable[Name]) -> None:

@@ -44,7 +44,7 @@ class NetworkResult(Result):
     @property
     def edges(self) -> pd.DataFrame:
         """The edges as a table, from the highest gain down."""
-        return self._tabulate(self.graph)
+        return self._tabulate(self.graph, self.EDGE_COLUMNS)
 
     def plot(
         self, ax: Axes | None = None, reference: nx.DiGraph | None = None, **options: Any
@@ -56,10 +56,11 @@ class NetworkResult(Result):
         """Draw which contexts share each mechanism. See `plot_partitions` for options."""
         return plot_partitions(self.partitions, ax=ax, **options)
 
-    def _tabulate(self, graph: nx.DiGraph) -> pd.DataFrame:
+    @staticmethod
+    def _tabulate(graph: nx.DiGraph, columns: tuple[str, ...]) -> pd.DataFrame:
         edges = sorted(graph.edges(data=True), key=lambda edge: -round(edge[2]["gain"], 6))
-        rows = [(x, y, *(facts[name] for name in self.EDGE_COLUMNS)) for x, y, facts in edges]
-        return pd.DataFrame(rows, columns=["source", "target", *self.EDGE_COLUMNS])
+        rows = [(x, y, *(facts[name] for name in columns)) for x, y, facts in edges]
+        return pd.DataFrame(rows, columns=["source", "target", *columns])
 
     def _details(self) -> pd.DataFrame:
         return self.edges

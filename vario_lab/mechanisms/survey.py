@@ -1,0 +1,196 @@
+"""Lines 2-4 of Algorithm 1: the best partitions for every subset of a target's covariates."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from math import comb
+from numbers import Integral
+
+import numpy as np
+
+from ..core.columns import EXACT_FIT
+from ..core.contexts import Contexts
+from ..core.names import Name, in_order
+from ..core.partition import Partition
+from ..core.progress import progress
+from ..core.subsets import regress_subsets, subset_batches
+from .coefficients import Coefficients, check_slopes, fit_subsets
+from .scores import Sigma, elbow, group_price
+from .searches import all_labels, choose_search
+
+LEVEL = 0.01  # of the test that a covariate matters
+MAX_BATCHED = 10  # contexts; all their partitions are scored in one matrix product
+MAX_SUBSETS = 2**16
+MAX_SEARCHED = 200_000  # subsets x contexts, where each subset needs a search of its own
+BATCH_CELLS = 500_000  # subsets x partitions at a time
+
+
+@dataclass(frozen=True)
+class Survey:
+    """One row per subset, from the empty set up.
+
+    Attributes
+    ----------
+    holds, matters
+        Subsets by covariates: is the covariate in the subset, and does it matter there?
+    points
+        Subsets by contexts by coefficients: `Coefficients.points`, padded with zeros.
+    candidates
+        The labels of each partition that is among the best for some subset.
+    choices, scores
+        Subsets by ranks: the best candidates, and their scores as in `scores_of`.
+    """
+
+    contexts: tuple[Name, ...]
+    covariates: tuple[Name, ...]
+    score: str
+    sigma: Sigma
+    n_rows: float
+    holds: np.ndarray
+    matters: np.ndarray
+    points: np.ndarray
+    candidates: np.ndarray
+    choices: np.ndarray
+    scores: np.ndarray
+
+    @property
+    def n_groups(self) -> np.ndarray:
+        """The k of each candidate."""
+        return self.candidates.max(axis=1) + 1
+
+    def partition(self, candidate: int) -> Partition:
+        """Put names on a candidate."""
+        return Partition.from_labels(self.contexts, self.candidates[candidate].tolist())
+
+    def names(self, chosen: np.ndarray) -> tuple[Name, ...]:
+        """Put names on a row of booleans over the covariates."""
+        return tuple(self.covariates[j] for j in np.flatnonzero(chosen))
+
+    def scores_of(self, candidate: int) -> np.ndarray:
+        """Score one partition on every subset: L less that of all singletons, or L'."""
+        labels = self.candidates[candidate]
+        same = labels[:, None] == labels
+        sse = np.square(self.points - same / same.sum(axis=1) @ self.points).sum(axis=(1, 2))
+        m, k = len(labels), labels.max() + 1
+        if self.score == "elbow":
+            return elbow(sse, np.square(self.points).sum(axis=(1, 2)), k, m, self.sigma)
+        q = self.holds.sum(axis=1) + 1
+        return sse / 2 - (m - k) * group_price(m, q, self.n_rows, self.sigma)
+
+    def slopes_differ(self, subset: int) -> bool:
+        """Tell whether L would part the contexts by one subset's slopes alone."""
+        slopes = self.points[subset, :, 1 : 1 + self.holds[subset].sum()]
+        fitted = Coefficients(slopes, slopes, self.n_rows, self.sigma)
+        return bool(fitted.rank(keep=1).labels.any())
+
+
+def choose_covariates(
+    data: Contexts, target: Name, covariates: Iterable[Name], screen: bool, max_size: int | None
+) -> tuple[Name, ...]:
+    """Keep the covariates that matter given all others, and refuse a search that cannot be done."""
+    if max_size is not None and not (isinstance(max_size, Integral) and max_size >= 1):
+        raise ValueError(f"max_size={max_size!r} is no size. Give a whole number from 1, or None.")
+    names, m = in_order(covariates), len(data.contexts)
+    choose_search("auto", m)
+    if screen and data.counts.max() >= len(names) + 2:
+        everything = np.array([data.positions(names)], dtype=np.intp)
+        kept = _matters(data, data.positions([target])[0], everything)[0]
+        names = tuple(names[j] for j in np.flatnonzero(kept))
+    limit = MAX_SUBSETS if m <= MAX_BATCHED else MAX_SEARCHED // m
+    if sum(comb(len(names), size) for size in _sizes(names, max_size)) > limit:
+        raise ValueError(
+            f"The {len(names)} covariates of '{target}' have too many subsets: the limit for {m} "
+            f"contexts is {limit:,}. Choose fewer variables, or limit the subsets with max_size=."
+        )
+    check_slopes(data, names)
+    return names
+
+
+def survey_subsets(
+    data: Contexts,
+    target: Name,
+    covariates: tuple[Name, ...],
+    score: str,
+    sigma: Sigma,
+    max_size: int | None,
+    keep: int,
+) -> Survey:
+    """Regress the target on each subset in each context, and keep its `keep` best partitions."""
+    m, n_rows, y = len(data.contexts), data.counts.mean(), data.positions([target])[0]
+    columns, sizes = np.array(data.positions(covariates), np.intp), _sizes(covariates, max_size)
+    n_subsets = sum(comb(len(columns), size) for size in sizes)
+    holds, matters = np.zeros((2, n_subsets, len(columns)), dtype=bool)
+    points = np.zeros((n_subsets, m, sizes.stop))
+    labels = np.zeros((n_subsets, keep, m), dtype=np.int16)
+    scores = np.zeros((n_subsets, keep))
+    batch = min(BATCH_CELLS // len(all_labels(m)[0]), 512) if m <= MAX_BATCHED else 1
+    done = 0
+    with progress(None, f"Subsets for {target}", n_subsets) as bar:
+        for subsets in subset_batches(range(len(columns)), sizes, batch):
+            rows = np.arange(done, done := done + len(subsets))
+            values, fitted = fit_subsets(data, y, columns[subsets], sigma)
+            holds[rows[:, None], subsets] = True
+            matters[rows[:, None], subsets] = _matters(data, y, columns[subsets])
+            points[rows, :, : fitted.shape[2]] = fitted
+            if m <= MAX_BATCHED:
+                labels[rows], scores[rows] = _rank_all(fitted, score, sigma, n_rows, keep)
+            else:
+                alone = Coefficients(values[0], fitted[0], n_rows, sigma)
+                ranking = alone.rank(score, keep=keep)
+                labels[rows] = ranking.labels
+                scores[rows] = [-alone.confidence(score, value) for value in ranking.scores]
+            bar.update(len(subsets))
+    candidates, choices = np.unique(labels.reshape(-1, m), axis=0, return_inverse=True)
+    facts = holds, matters, points, candidates, choices.reshape(-1, keep), scores
+    return Survey(data.contexts, covariates, score, sigma, n_rows, *facts)
+
+
+def _sizes(covariates: Sequence[Name], max_size: int | None) -> range:
+    return range(min(len(covariates), max_size or len(covariates)) + 1)
+
+
+def _matters(data: Contexts, target: int, subsets: np.ndarray) -> np.ndarray:
+    r"""Test, for each covariate of each subset, that its slope is 0 in every context.
+
+    A context with the statistic t on f degrees of freedom adds :math:`(f - 1/2) \log(1 + t^2 / f)`,
+    which is close to chi-square even in a small context. One that does not fix the slope adds none.
+    """
+    from scipy.special import chdtri
+
+    scatter = data.standardised()[1]
+    slopes, rss, inverse = regress_subsets(scatter, target, subsets)
+    rss = np.maximum(rss, EXACT_FIT * scatter[:, [target], target])
+    variances = np.einsum("csjj->csj", inverse) * rss[..., None]
+    freedom = (data.counts - subsets.shape[1] - 1)[:, None, None]
+    fixed = (variances > 0) & (freedom > 0)
+    evidence = (freedom - 0.5) * np.log1p(slopes**2 / np.where(fixed, variances, np.inf))
+    critical = np.r_[np.inf, chdtri(np.arange(1, len(scatter) + 1), LEVEL)]
+    return evidence.sum(axis=0) > critical[fixed.sum(axis=0)]
+
+
+def _rank_all(
+    points: np.ndarray, score: str, sigma: Sigma, n_rows: float, keep: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Do what `Coefficients.rank` does, for a batch of subsets and all partitions at once."""
+    _, m, q = points.shape
+    labels, k, (left, right), weights = _pair_weights(m)
+    sse = np.square(points[:, left] - points[:, right]).sum(axis=2) @ weights
+    scores = order = sse / 2 - (m - k) * group_price(m, q, n_rows, sigma)
+    if score == "elbow":
+        unchanged = (scores.argmin(axis=1) == 0) & (sigma == "auto")
+        scores = elbow(sse, sse[:, :1], k, m, sigma)
+        order = np.where(unchanged[:, None] & (k == 1), -np.inf, scores)
+    best = order.argmin(axis=1)[:, None] if keep == 1 else order.argsort(kind="stable")[:, :keep]
+    return labels[best], np.take_along_axis(scores, best, axis=1)
+
+
+@cache
+def _pair_weights(m: int) -> tuple[np.ndarray, np.ndarray, tuple[np.ndarray, ...], np.ndarray]:
+    """List all partitions, and the weight of each pair of contexts: 1 / |g| if both are in g."""
+    labels = all_labels(m)[0]
+    left, right = np.triu_indices(m, 1)
+    sizes = np.sum(labels[:, :, None] == labels[:, None, :], axis=2, dtype=np.int8)
+    weights = (labels[:, left] == labels[:, right]) / sizes[:, left]
+    return labels, labels.max(axis=1) + 1, (left, right), weights.T
