@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from math import isfinite
+from numbers import Integral
 
 import networkx as nx
 import numpy as np
@@ -44,6 +46,12 @@ class LinearSCM(Result):
     def __post_init__(self) -> None:
         for names in (*self.slopes.values(), self.intercepts, self.noise):
             known_names(list(names), self.slopes, "variable")
+        for name, slopes in self.slopes.items():
+            numbers = [*slopes.values(), self.intercepts.get(name, 0), self.noise.get(name, 1)]
+            if not all(map(isfinite, numbers)):
+                raise ValueError(
+                    f"The equation of '{name}' needs finite numbers. Replace the rest."
+                )
         if not nx.is_directed_acyclic_graph(graph := self.graph):
             cycle = listing(parent for parent, _ in nx.find_cycle(graph))
             raise ValueError(f"The variables {cycle} form a cycle. Remove one of those slopes.")
@@ -119,6 +127,8 @@ class LinearSCM(Result):
         link
             Pass each parent through this function. `mean` and `covariance` then no longer apply.
         """
+        if not (isinstance(n_rows, Integral) and n_rows >= 0):
+            raise ValueError(f"n_rows={n_rows!r} is no number of rows. Give a whole number.")
         rng = np.random.default_rng(seed)
         shape = n_rows, len(self.slopes)
         if tails is None:

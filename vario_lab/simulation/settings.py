@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import prod
+from numbers import Integral
 from typing import TYPE_CHECKING
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
-from ..core.contexts import Contexts
+from ..core.contexts import MAX_CONTEXTS, MAX_VARIABLES, Contexts
 from ..core.names import check_option
 from ..core.partition import Partition
 from ..core.results import Result
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 SETTINGS = ("single-shift", "group-shift", "hard", "mechanism", "noise", "none")
 HIDDEN = "hidden"
+MAX_VALUES = 500_000_000  # variables x contexts x rows, 4 GB
 SLOPE_RANGE, SLOPE_GAP = (0.25, 1.0), 0.5
 SHIFT_RANGE, SHIFT_GAP = (1.0, 3.0), 1.0
 
@@ -122,12 +125,11 @@ def simulate(
     <Simulation: Setting 'single-shift': 3 edges on 3 variables in 4 contexts, 400 rows>
     """
     check_option("setting", setting, SETTINGS)
-    if not (0 <= density <= 1 and effect >= 0):
-        raise ValueError("Give a density from 0 to 1, and an effect of at least 0.")
-    if min(n_variables, n_contexts, n_rows) < 2 or max_groups < 1:
-        raise ValueError(
-            "Give at least 2 for n_variables, n_contexts and n_rows, 1 for max_groups."
-        )
+    _check_sizes(n_variables=n_variables, n_contexts=n_contexts, n_rows=n_rows)
+    if not (0 <= density <= 1 and effect >= 0 and max_groups >= 1):
+        raise ValueError("Give a density from 0 to 1, an effect from 0 and max_groups from 1.")
+    if not np.isfinite([effect, curvature, confounding]).all():
+        raise ValueError("Give finite numbers for effect, curvature and confounding.")
     graph_rng, change_rng, row_rng, hidden_rng = np.random.default_rng(seed).spawn(4)
     names = [f"X{i + 1}" for i in range(n_variables)]
     contexts = [f"c{c + 1}" for c in range(n_contexts)]
@@ -183,6 +185,18 @@ def simulate(
         {name: tuple(np.compress(groups[name], contexts).tolist()) for name in names},
         models,
     )
+
+
+def _check_sizes(**sizes: int) -> None:
+    for name, size in sizes.items():
+        if not (isinstance(size, Integral) and size >= 2):
+            raise ValueError(f"{name}={size!r} cannot be simulated. Give a whole number from 2.")
+    too_wide = sizes["n_variables"] > MAX_VARIABLES or sizes["n_contexts"] > MAX_CONTEXTS
+    if too_wide or prod(map(int, sizes.values())) > MAX_VALUES:
+        raise ValueError(
+            f"The limits are {MAX_VARIABLES:,} variables, {MAX_CONTEXTS:,} contexts and "
+            f"{MAX_VALUES:,} values in all. Ask for less."
+        )
 
 
 def _signed_uniform(

@@ -61,7 +61,7 @@ def set_scores(found: Iterable[Hashable], truth: Iterable[Hashable]) -> Scores:
     >>> set_scores(["X1", "X2"], ["X1"]).precision
     0.5
     """
-    claims, truths = set(found), set(truth)
+    claims, truths = _as_set(found), _as_set(truth)
     return Scores(len(claims & truths), len(claims - truths), len(truths - claims))
 
 
@@ -105,7 +105,7 @@ def target_scores(
     0.5
     """
     claims, truths = (
-        [(key, member) for key, members in given.items() for member in members]
+        [(key, member) for key, members in given.items() for member in _as_set(members)]
         for given in (found, truth)
     )
     return set_scores(claims, truths)
@@ -118,6 +118,8 @@ def partition_accuracy(found: Mapping[Name, Partition], truth: Mapping[Name, Par
     >>> partition_accuracy({"X": one, "Y": one}, {"X": one, "Y": two})
     0.5
     """
+    if not truth:
+        raise ValueError("The truth holds no partition. Give one for at least one variable.")
     return sum(found.get(name) == partition for name, partition in truth.items()) / len(truth)
 
 
@@ -150,6 +152,10 @@ def chance_partition(n_contexts: int) -> float:
     for m in range(n_contexts):
         bell.append(sum(comb(m, j) * count for j, count in enumerate(bell)))
     return 1 / bell[-1]
+
+
+def _as_set(members: Iterable[Hashable]) -> set[Hashable]:
+    return {members} if isinstance(members, str) else set(members)
 
 
 def _share(good: int, bad: int) -> float:

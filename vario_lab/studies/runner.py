@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import time
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from inspect import Parameter, signature
@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.names import known_names
+from ..core.names import known_names, listing
 from ..core.progress import progress
 from ..simulation.settings import simulate
 from .estimates import score_estimate
@@ -79,7 +79,7 @@ def run_study(
 
     if not (isinstance(methods, Mapping) and methods and all(map(callable, methods.values()))):
         raise ValueError('Give the methods as functions by name: {"joint": vl.find_graph}.')
-    chosen = range(seeds) if isinstance(seeds, Integral) else list(dict.fromkeys(seeds))  # type: ignore[arg-type]
+    chosen = _list_seeds(seeds)
     settings = _expand({} if grid is None else grid, simulator)
     if not 0 < (total := len(methods) * len(settings) * len(chosen)) <= MAX_RUNS:
         raise ValueError(f"That makes {total:,} runs. Ask for 1 to {MAX_RUNS:,}.")
@@ -109,8 +109,18 @@ def run_study(
     first, last = ["method", *settings[0], "seed"], ["seconds", "error"]
     scores = dict.fromkeys(column for row in rows for column in row if column not in first + last)
     results = pd.DataFrame(rows, columns=[*first, *scores, *last])
+    results["error"] = results["error"].astype("string")
     results.attrs["complete"] = complete
     return results
+
+
+def _list_seeds(seeds: Any) -> Sequence[int]:
+    if isinstance(seeds, Integral | range):
+        return seeds if isinstance(seeds, range) else range(seeds)
+    given = list(seeds) if np.iterable(seeds) else [seeds]
+    if not all(isinstance(seed, Integral) for seed in given):
+        raise ValueError("Give the seeds as whole numbers, or say how many.")
+    return list(dict.fromkeys(given))
 
 
 def _expand(grid: Grid | Iterable[Grid], simulator: Callable[..., Any]) -> list[Row]:
@@ -151,6 +161,10 @@ def _run(
             seconds = getattr(answer, "seconds", None) or time.thread_time() - start
             scores = score(answer, truth)
             rows = scores if isinstance(scores, list) else [scores]
+            if taken := {"method", *setting, "seed", "seconds", "error"} & set().union(*rows):
+                raise ValueError(
+                    f"The study has its own column {listing(taken)}. Rename the score."
+                )
             runs[key] = [{**row, "seconds": seconds} for row in rows]
         except (Exception, SystemExit) as error:
             message = f"{type(error).__name__}: {error}"

@@ -60,6 +60,8 @@ def summarise(
         data_set = [runs[column] for column in [*design, "seed"] if column != "method"]
         rival = runs["_value"].where(is_rival).groupby(data_set, dropna=False).transform("mean")
         runs = runs.assign(_value=runs["_value"] - rival)[~is_rival]
+    if not groups:
+        runs, groups = runs.assign(group="all"), ["group"]
 
     per_seed = runs.groupby([*groups, "seed"], dropna=False, sort=False, as_index=False).agg(
         _value=("_value", "mean"), _failed=("_failed", "sum")
