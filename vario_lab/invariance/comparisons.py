@@ -3,7 +3,8 @@
 Means and sums of squares have one row per context and one column per set. Counts have one column.
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
@@ -11,7 +12,8 @@ from scipy import special
 ROUNDING = 1e-12  # a standard error below this share of the values is no information
 
 
-class Samples(NamedTuple):
+@dataclass(frozen=True)
+class Samples:
     """The size, mean and centred sum of squares of several samples."""
 
     count: np.ndarray
@@ -71,6 +73,27 @@ def variance_test(own: Samples) -> np.ndarray:
     larger = own.count + rest.count - smaller
     tail = special.fdtr(smaller - 1, larger - 1, np.minimum(ratio, 1 / ratio))
     return 2 * np.minimum(tail, 1 - tail)
+
+
+def ranks(values: np.ndarray) -> np.ndarray:
+    """Rank from 1; equal values share their mean rank.
+
+    >>> ranks(np.array([7, 3, 7, 9])).tolist()
+    [2.5, 1.0, 2.5, 4.0]
+    """
+    _, position, repeats = np.unique(values, return_inverse=True, return_counts=True)
+    return (repeats.cumsum() - (repeats - 1) / 2)[position]
+
+
+def rank_test(samples: Sequence[np.ndarray]) -> np.ndarray:
+    """Test the location of each sample against the rest: Wilcoxon's test, in its normal form."""
+    counts = np.array([len(sample) for sample in samples])
+    total = counts.sum()
+    centred = ranks(np.concatenate(samples)) - (total + 1) / 2
+    sums = np.add.reduceat(centred, counts.cumsum() - counts)
+    return 2 * special.ndtr(
+        -np.abs(sums) / np.sqrt(centred.var(ddof=1) * counts * (1 - counts / total))
+    )
 
 
 def distance_from_median(residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -24,7 +24,8 @@ from .sets import check_level, largest_size, search_sets
 MAX_PREDICTORS = 14
 MAX_BLOCKS = 20
 MAX_MOMENTS = 50_000_000  # blocks² x coefficients x draws
-IN_MEMORY = 2**19  # random numbers to hold at a time
+MAX_KEPT = 2**25  # rows x draws
+IN_MEMORY = 2**17  # random numbers to hold at a time
 WINDOW = 30  # rows over which a noise level counts as constant
 REMEDY = "name the columns to use in predictors="
 
@@ -130,6 +131,7 @@ def sequential_icp(
         return np.minimum(n_statistics * as_large.mean(axis=1).min(keepdims=True), 1)
 
     pvalues = search_sets(names, size, pvalues_of, batch=1)
+    vars(model).pop("_kept_shuffles", None)  # the result needs only the residuals
     return SequentialICP(target, alpha, pvalues, model.residuals, cuts, lags, draws)
 
 
@@ -192,7 +194,8 @@ class SeriesModel:
     @cached_property
     def gaussian_moments(self) -> np.ndarray:
         """The moments of Gaussian noise with every column. All sets share them."""
-        return self.segments.moments(self.design, self._noise(None))
+        rng = np.random.default_rng(self.seed)
+        return self.segments.moments(self.design, map(rng.standard_normal, self._chunks()))
 
     def statistics(self, subset: list[int], test: str, link: str) -> np.ndarray:
         """Give a set's statistics: first for the target, then for each series of noise."""
@@ -201,7 +204,8 @@ class SeriesModel:
         residuals = _residuals(design, self.target)
         residuals /= residuals.std()
         if _has_heavy_tails(residuals):
-            null = self.segments.moments(design, self._noise(residuals))
+            orders = self._kept_shuffles or self._shuffles()
+            null = self.segments.moments(design, map(residuals.take, orders))
         else:
             null = self.gaussian_moments[:, [*columns, -1]]
         moments = np.concatenate([self.segments.moments(design, [residuals[None]]), null], axis=2)
@@ -216,16 +220,21 @@ class SeriesModel:
     def _columns(self, subset: list[int]) -> list[int]:
         return [0, *(1 + j for j in subset), *self.past]
 
-    def _noise(self, residuals: np.ndarray | None) -> Iterator[np.ndarray]:
-        """Yield the draws in chunks, one series per row: Gaussian, or the residuals shuffled."""
-        rng, n_rows = np.random.default_rng(self.seed), len(self.target)
-        step = 1 + IN_MEMORY // n_rows
+    def _chunks(self) -> Iterator[tuple[int, int]]:
+        """Yield the shapes in which the noise is drawn, one series per row."""
+        step = 1 + IN_MEMORY // len(self.target)
         for start in range(0, self.n_draws, step):
-            shape = min(step, self.n_draws - start), n_rows
-            if residuals is None:
-                yield rng.standard_normal(shape)
-            else:
-                yield rng.permuted(np.tile(residuals, (shape[0], 1)), axis=1)
+            yield min(step, self.n_draws - start), len(self.target)
+
+    def _shuffles(self) -> Iterator[np.ndarray]:
+        rng, rows = np.random.default_rng(self.seed), np.arange(len(self.target))
+        for shape in self._chunks():
+            yield rng.permuted(np.broadcast_to(rows, shape), axis=1).astype(np.int32, order="C")
+
+    @cached_property
+    def _kept_shuffles(self) -> list[np.ndarray]:
+        """Shuffling is the slowest step, so the sets share the orders if these fit in memory."""
+        return list(self._shuffles()) if self.n_draws * len(self.target) <= MAX_KEPT else []
 
 
 def _residuals(design: np.ndarray, target: np.ndarray) -> np.ndarray:
