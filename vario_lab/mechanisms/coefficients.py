@@ -29,7 +29,7 @@ class Coefficients:
     values
         One row per context: the fitted value at the pooled mean, then the slopes.
     points
-        The same, in units of sigma or of their standard errors.
+        The same less their mean, in units of sigma or of their standard errors.
     n_rows
         The mean size of a context.
     """

@@ -25,6 +25,7 @@ import numpy as np
 
 from ..core.names import Name, check_option
 from ..core.partition import Partition
+from .dynamic import TIE, all_groups, least_costs
 from .heuristics import Combine, GroupCost, greedy, ordered, refined
 
 MAX_CONTEXTS = {"exhaustive": 11, "dynamic": 14, "ordered": 100, "greedy": 1000, "refined": 1000}
@@ -98,9 +99,8 @@ def search_partitions(
     combine = combine or (lambda total, k: total)
     labels, totals = SEARCHES[search](cost, coordinates, combine, keep)
     scores = combine(totals, labels.max(axis=1) + 1)
-    bar = np.partition(scores, min(keep, len(scores)) - 1)[:keep].max()
-    if search == "exhaustive":  # its rows are distinct, so most can go at once
-        close = scores <= bar + 10.0**-TIE_DIGITS
+    if search == "exhaustive" and keep < len(scores):  # distinct rows, so most can go at once
+        close = scores <= np.partition(scores, keep)[keep] + 10.0**-TIE_DIGITS
         labels, scores = labels[close], scores[close]
     labels, first = np.unique(renumber(labels), axis=0, return_index=True)
     scores = scores[first]
@@ -161,7 +161,7 @@ def all_labels(m: int) -> tuple[np.ndarray, np.ndarray]:
 
 def _table(cost: GroupCost, m: int) -> np.ndarray:
     """Price every group, by its bit mask. The empty group is free."""
-    return np.r_[0.0, cost(np.arange(1, 2**m)[:, None] >> np.arange(m) & 1 == 1)]
+    return np.r_[0.0, cost(all_groups(m)[1:])]
 
 
 def _exhaustive(
@@ -181,19 +181,17 @@ def _dynamic(
     """
     m = len(coordinates)
     table, masks = _table(cost, m), np.arange(2**m)
-    best = np.zeros(2**m)
-    for left in range(1, 2**m):
-        groups = masks[(masks & ~left == 0) & (masks & left & -left > 0)]
-        best[left] = np.min(table[groups] + best[left ^ groups])
+    table[1:] += TIE  # so that of two equal partitions, the one with fewer groups wins
+    best, members = least_costs(table), all_groups(m)
     labels, totals, rest = np.zeros((1, m), dtype=int), np.zeros(1), masks[-1:]
     for number in range(m):
         first = (rest & -rest)[:, None]  # the next group holds the first context that is left
         rows, groups = np.nonzero((masks & ~rest[:, None] == 0) & (masks & first == first))
         totals, rest = totals[rows] + table[groups], rest[rows] ^ groups
         chosen = np.argsort((totals + best[rest]).round(TIE_DIGITS), kind="stable")[:keep]
-        labels = labels[rows[chosen]] + number * (groups[chosen, None] >> np.arange(m) & 1)
+        labels = labels[rows[chosen]] + number * members[groups[chosen]]
         totals, rest = totals[chosen], rest[chosen]
-    return labels, totals
+    return labels, totals - TIE * (labels.max(axis=1) + 1)
 
 
 SEARCHES: dict[str, Callable[..., tuple[np.ndarray, np.ndarray]]] = {

@@ -70,20 +70,23 @@ class Survey:
 
     def scores_of(self, candidate: int) -> np.ndarray:
         """Score one partition on every subset: L less that of all singletons, or L'."""
-        labels = self.candidates[candidate]
-        same = labels[:, None] == labels
-        sse = np.square(self.points - same / same.sum(axis=1) @ self.points).sum(axis=(1, 2))
-        m, k = len(labels), labels.max() + 1
+        sse = np.square(self.points - self._group_means(candidate, self.points)).sum(axis=(1, 2))
+        m, k = len(self.contexts), self.n_groups[candidate]
         if self.score == "elbow":
             return elbow(sse, np.square(self.points).sum(axis=(1, 2)), k, m, self.sigma)
         q = self.holds.sum(axis=1) + 1
         return sse / 2 - (m - k) * group_price(m, q, self.n_rows, self.sigma)
 
     def slopes_differ(self, subset: int) -> bool:
-        """Tell whether L would part the contexts by one subset's slopes alone."""
-        slopes = self.points[subset, :, 1 : 1 + self.holds[subset].sum()]
-        fitted = Coefficients(slopes, slopes, self.n_rows, self.sigma)
-        return bool(fitted.rank(keep=1).labels.any())
+        """Tell whether a subset's slopes alone would pay for the groups of its best partition."""
+        candidate, q = self.choices[subset, 0], self.holds[subset].sum() + 1
+        saved = np.square(self._group_means(candidate, self.points[subset, :, 1:])).sum() / 2
+        price = group_price(len(self.contexts), q, self.n_rows, self.sigma)
+        return bool(saved > (self.n_groups[candidate] - 1) * price)
+
+    def _group_means(self, candidate: int, points: np.ndarray) -> np.ndarray:
+        same = self.candidates[candidate][:, None] == self.candidates[candidate]
+        return same / same.sum(axis=1) @ points
 
 
 def choose_covariates(
