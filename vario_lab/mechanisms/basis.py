@@ -8,7 +8,8 @@ import numpy as np
 from ..core.contexts import Contexts
 from ..core.names import Name
 from ..core.splines import spline_columns
-from .likelihood import MAX_EXACT, best_partitions, choose_dispersion
+from .dynamic import TIE
+from .likelihood import MAX_EXACT, best_partitions, choose_dispersion, group_costs
 from .moments import ROWS_PER_COLUMN, Moments
 
 BASES = ("linear", "spline")
@@ -39,17 +40,22 @@ def shortest_code(moments: Moments, dispersion: float) -> tuple[float, np.ndarra
     return costs[0], labels[0]
 
 
-def own_dispersion(moments: Moments) -> float:
+def own_dispersion(moments: Moments, heavy_tails: bool) -> float:
     """Choose the dispersion of a single regression: the last column on all others.
 
-    The shortest code alone will not do here. With no other variable to hold it down, it would call
-    any change between two contexts dispersion, and so would it five slopes that all differ. So a
-    dispersion must rest on several pooled contexts, and be either mild or far below a real change.
+    The shortest code alone will not do here. With no other variable to hold it down, it would
+    explain away any moderate change, and even five slopes that all differ. So the dispersion stays
+    at 1 if the groups found there agree as well as sampling allows. Otherwise it must rest on
+    several pooled contexts, and be either mild or far below the size of a real change.
     """
-    varies = ~moments.held[:, -1]
+    varies, q = ~moments.held[:, -1], moments.means.shape[1] - 1
     if np.count_nonzero(varies) <= LEAST_POOLED:
         return 1.0
     solve = cache(lambda dispersion: shortest_code(moments, dispersion))
+    groups = solve(1.0)[1] == np.unique(solve(1.0)[1][varies])[:, None]
+    at_1, at_2 = (group_costs(moments, q, range(q), groups, phi).sum() for phi in (1.0, 2.0))
+    if at_1 < at_2 - TIE and not heavy_tails:
+        return 1.0
 
     def n_groups(dispersion: float) -> int:
         return len(np.unique(solve(dispersion)[1][varies]))

@@ -79,7 +79,7 @@ def compare_groups(
     terms = {f"{kind} of {name}": np.flatnonzero(owners == j) for j, name in enumerate(covariates)}
 
     table = []
-    for first, second in progress(pairs, "Comparing groups"):
+    for first, second in progress(pairs, "Comparing groups") if len(pairs) > 10 else pairs:
         tests = list(_compare(rows_of[first], rows_of[second], terms))
         for term, (one, other), statistic, *freedom in tests:
             pvalue, tempered = fdtrc(*freedom, statistic / np.array([1, dispersion]))
@@ -115,18 +115,19 @@ def _compare(
     params[used] = fit.params
     params = params.reshape(2, -1).cumsum(axis=0)  # one row per group
 
-    def test(positions: np.ndarray) -> tuple[float, float, float]:
-        contrast = np.eye(len(used))[params.shape[1] + positions][:, used]
-        return float(fit.f_test(contrast).fvalue), len(positions), min(freedom)
-
-    yield "intercept", means[-1] + units[-1] * params[:, 0], *test(np.array([0]))
+    # Where the slopes differ, the gap depends on the mean covariates, which are estimated too.
+    gap, at = params[1] - params[0], params.shape[1]
+    variance = fit.bse[np.count_nonzero(used[:at])] ** 2 + np.var(x @ gap[1:]) / len(rows)
+    yield "intercept", means[-1] + units[-1] * params[:, 0], gap[0] ** 2 / variance, 1, min(freedom)
     for term, own in terms.items():
         if shared[own[0]]:
             slopes = [
                 np.polyfit(part[:, own[0]], part[:, own] @ weights, deg=1)[0]
                 for part, weights in zip(parts, params[:, 1 + own], strict=True)
             ]
-            yield term, np.multiply(slopes, units[-1] / units[own[0]]), *test(1 + own[shared[own]])
+            contrast = np.eye(len(used))[at + 1 + own[shared[own]]][:, used]
+            sizes = np.multiply(slopes, units[-1] / units[own[0]])
+            yield term, sizes, float(fit.f_test(contrast).fvalue), len(contrast), min(freedom)
     distances = [np.abs(errors - np.median(errors)) for errors in residuals]
     if max(map(np.var, distances)) > EXACT_FIT:
         statistic, _, welch = ttest_ind(*distances, usevar="unequal")

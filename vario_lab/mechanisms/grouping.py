@@ -251,7 +251,7 @@ def by_likelihood(
     """Rank the partitions by the likelihood score, once the options are checked."""
     moments, clipped = regression_moments(data, target, covariates, n_columns)
     m, p = moments.means.shape
-    dispersion = dispersion or own_dispersion(moments)
+    dispersion = dispersion or own_dispersion(moments, clipped)
     if search == "auto" and 2.0 ** min(m, 99) * p**3 > MAX_DYNAMIC:
         search = "refined"
     cost = partial(group_costs, moments, p - 1, range(p - 1), dispersion=dispersion)
