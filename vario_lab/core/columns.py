@@ -27,16 +27,22 @@ def check_header(frame: pd.DataFrame, names: Iterable[Name]) -> list[Name]:
     return known_names(names, list(frame.columns), "column")
 
 
-def as_numbers(frame: pd.DataFrame, names: Iterable[Name], remedy: str = LEAVE_OUT) -> np.ndarray:
-    """Take the named columns as floats, with NaN for gaps. Text and dates are refused."""
-    names = check_header(frame, names)
+def check_numeric(frame: pd.DataFrame, names: Iterable[Name], remedy: str = LEAVE_OUT) -> None:
+    """Refuse columns of text or dates."""
     if text := [name for name in names if not _is_numeric(frame[name])]:
-        cells = frame[text[0]].dropna().astype(str)
+        cells = frame[text[0]].dropna().astype(object)
+        cells = pd.concat([cells[[isinstance(cell, str) for cell in cells]], cells]).astype(str)
         odd = pd.concat([cells[pd.to_numeric(cells, errors="coerce").isna()], cells]).head(1)
         raise ValueError(
             f"Not numeric: column {listing(text)} ('{text[0]}' holds {odd.iloc[0][:40]!r} in row "
             f"{odd.index[0]}). Convert it to numbers, or leave it out: {remedy}."
         )
+
+
+def as_numbers(frame: pd.DataFrame, names: Iterable[Name], remedy: str = LEAVE_OUT) -> np.ndarray:
+    """Take the named columns as floats, with NaN for gaps. Text and dates are refused."""
+    names = check_header(frame, names)
+    check_numeric(frame, names, remedy)
     values = np.empty((len(frame), len(names)), order="F")
     for position, name in enumerate(names):
         values[:, position] = frame[name].to_numpy(dtype=float, na_value=np.nan)

@@ -119,6 +119,11 @@ class Contexts(Result):
             hit = listing(labels[code] for code in np.unique(codes[~complete]))
             columns.check_finite(values, names, f"They lie in context {hit}. {remedy}")
         lost = np.bincount(codes[~complete] + 1, minlength=len(labels) + 1)
+        if lost.any():
+            left = np.bincount(codes[complete], minlength=len(labels))
+            for code in np.flatnonzero((left < 2) & (lost[1:] > 0)):
+                remedy = f"Context '{labels[code]}' keeps under two rows. Remove it, or "
+                columns.check_finite(values[codes == code], names, f"{remedy}{columns.LEAVE_OUT}.")
         dropped = {name: int(n) for name, n in zip([None, *labels], lost, strict=True) if n}
 
         codes = np.where(complete, codes, len(labels)).astype(np.int16)  # 16 bits sort by radix
@@ -149,7 +154,7 @@ class Contexts(Result):
         for context, table in named.items():
             try:
                 blocks.append(_as_block(table, names))
-            except ValueError as error:
+            except (TypeError, ValueError) as error:
                 raise ValueError(f"In context '{context}': {error}") from None
             names = names or [f"X{j + 1}" for j in range(blocks[0].shape[1])]
         names = names or []
@@ -278,7 +283,8 @@ class Contexts(Result):
 
     def _details(self) -> pd.DataFrame:
         names = [f"mean {name}" for name in self.variables]
-        table = pd.DataFrame(self.means, pd.Index(self.contexts, name=self.label), names)
+        index = pd.Index(self.contexts, name=self.label, tupleize_cols=False)
+        table = pd.DataFrame(self.means, index, names)
         if self.dropped:
             table.insert(0, "dropped", [self.dropped.get(name, 0) for name in self.contexts])
         table.insert(0, "rows", self.counts)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,7 @@ NUMERALS = {
 }
 
 
+@lru_cache(maxsize=4096)
 def readings(cell: str) -> str:
     """Give the decimal marks under which a cell is a number.
 
@@ -80,5 +82,5 @@ def parse_numbers(frame: pd.DataFrame, decimal: str | None, certain: bool) -> pd
             if cell in GAPS or mark in marks[cell]:
                 values[typed] = np.nan if cell in GAPS else float(cell.translate(plain))
         parsed = [values.get(cell, cell) for cell in frame[name].tolist()]
-        frame[name] = pd.Series(parsed, frame.index, dtype=object)
+        frame[name] = pd.Series(parsed, frame.index, dtype=object).infer_objects()
     return frame

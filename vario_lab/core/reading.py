@@ -108,9 +108,6 @@ def _reading(place: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise ValueError(f"Cannot read {place}: {error.strerror}. Check the path.") from None
-    except pd.errors.ParserError as error:
-        cause = str(error).split("error: ")[-1].strip()
-        raise ValueError(f"In {place}: {cause}. Check the separators and quotes there.") from None
     except ValueError as error:
         raise ValueError(f"In {place}: {error}") from None
 
@@ -198,25 +195,30 @@ def _respelled(frame: pd.DataFrame, names: Sequence[Name]) -> pd.DataFrame:
 def _numbers(
     frame: pd.DataFrame, names: Sequence[Name], decimal: str | None, certain: bool
 ) -> pd.DataFrame:
-    """Take one table's variables as floats."""
+    """Take one table's variables as numbers."""
     if frame.empty:
         raise ValueError("there are no rows below the header. Export it again.")
     columns.check_header(frame, names)
     if nameless := [name for name in names if str(name).startswith("(column ")]:
         raise ValueError(f"{listing(nameless)} has no name. Give it one, or {columns.LEAVE_OUT}.")
-    values = columns.as_numbers(parse_numbers(frame[names], decimal, certain), names)
-    last = np.isfinite(values[-1]) & (values[-1] != 0)
-    if len(values) > 5 and last.sum() > 1:
-        sums = [np.nansum(values[:-1, j]) for j in np.flatnonzero(last)]
-        if np.allclose(sums, values[-1, last], rtol=1e-3, atol=0):
-            raise ValueError(f"row {frame.index[-1]} holds the totals of the others. Remove it.")
-    return pd.DataFrame(values, frame.index, names, copy=False)
+    numbers = parse_numbers(frame[names], decimal, certain)
+    columns.check_numeric(numbers, names)
+    if _ends_in_totals(numbers):
+        raise ValueError(f"row {frame.index[-1]} holds the totals of the others. Remove it.")
+    return numbers
+
+
+def _ends_in_totals(numbers: pd.DataFrame) -> bool:
+    """Tell whether two or more cells of the last row are filled, each with its column's sum."""
+    filled = [c for _, c in numbers.items() if 0 < abs(c.iloc[-1]) < np.inf]
+    sums = (np.isclose(c.iloc[:-1].sum(), c.iloc[-1], rtol=1e-3, atol=0) for c in filled)
+    return len(numbers) > 5 and len(filled) > 1 and all(sums)
 
 
 def _labels(cells: pd.Series) -> pd.Categorical:
     """Take labels as text without their padding, unless only the padding tells two apart."""
-    codes, typed = pd.factorize(cells)
-    texts = [normalize("NFC", str(label)).removesuffix(" 00:00:00") for label in typed]
+    typed = cells.astype("category").cat
+    texts = [normalize("NFC", str(label)).removesuffix(" 00:00:00") for label in typed.categories]
     columns.check_labels(dict.fromkeys(text for text in texts if text.strip()))
     merged, names = pd.factorize(pd.Index([text.strip() for text in texts], dtype=object))
-    return pd.Categorical.from_codes(np.append(merged, -1)[codes], names)
+    return pd.Categorical.from_codes(np.append(merged, -1).astype(np.int32)[typed.codes], names)

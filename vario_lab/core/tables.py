@@ -1,5 +1,6 @@
 """From the bytes of a CSV, TSV or Excel file to a table: its header, and the rows below it."""
 
+import codecs
 import csv
 import re
 import warnings
@@ -8,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from io import BytesIO, TextIOWrapper
 from itertools import islice
+from typing import Any
 from unicodedata import normalize
 
 import pandas as pd
@@ -17,8 +19,10 @@ from .columns import spelling
 from .names import Name, known_names
 from .numerals import GAPS, decimal_mark, is_number
 
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 SEPARATORS = "\t;|,"  # on a tie the first wins, so a decimal comma does not pass for a separator
 PREVIEW_ROWS = 100  # the header must stand among these
+CHECK_CELLS = "Name every column, and put quotes around a cell that holds the separator."
 
 
 @dataclass(frozen=True)
@@ -31,51 +35,60 @@ class Table:
 
 def read_text(content: bytes, context: Name | None, decimal: str | None) -> Table:
     """Read delimited text. The `context` column stays text, so "NA" and "007" keep their names."""
-    decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if decoded is None:
-        raise ValueError("this is not text in a known encoding. Save it as CSV UTF-8.")
-    content = str(decoded).encode()
-    previews = {separator: _preview(content, separator) for separator in SEPARATORS}
-    separator = max(previews, key=lambda separator: _regularity(previews[separator]))
-    rows = previews[separator]
+    encoding = _encoding(content)
+    lines = list(islice(TextIOWrapper(BytesIO(content), encoding, newline=""), PREVIEW_ROWS))
+    separator = max(SEPARATORS, key=lambda separator: _regularity(_split(lines, separator)))
+    ends = _split(lines, separator)
+    rows = [row for row, _ in ends]
     top = _header_row(rows)
-    header, body = rows[top], rows[top + 1 :]
-    if body and all(len(row) == len(header) + 1 and row[-1].strip() for row in body if row):
-        header = ["", *header] if all(row[0].isdigit() for row in body if row) else header  # R's
-    positions = range(max(len(row) for row in [header, *body]))
+    header, body = rows[top], [row for row in rows[top + 1 :] if row]
+    if body and all(len(row) == len(header) + 1 and row[0].isdigit() and row[-1] for row in body):
+        header = ["", *header]  # R writes row numbers without a cell above them
+    positions = range(max(map(len, [header, *body])))
     labels = [j for j, name in enumerate(header) if spelling(name) == spelling(context)]
 
     cells = (cell.strip() for row in body for j, cell in enumerate(row) if j not in labels)
     decimal = decimal or decimal_mark(cells) or ("." if separator == "," else None)
     in_doubt = decimal is None and (b"." in content or b"," in content)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # text among numbers is named later
-        frame = pd.read_csv(
-            BytesIO(content),
-            sep=separator,
-            names=positions,
-            skiprows=top + 1,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            decimal=decimal or ".",
-            dtype=dict.fromkeys(positions if in_doubt else (), object)
-            | dict.fromkeys(labels, "category"),
-            keep_default_na=False,
-            na_values={j: [""] if j in labels else GAPS for j in positions},
-        )
-    frame.index += top + 2
-    if (beyond := frame.iloc[:, len(header) :].notna().any(axis=1)).any():
-        raise ValueError(
-            f"row {beyond.idxmax()} has more cells than the header. Name every column, and put "
-            f"quotes around a cell that holds {separator!r}."
-        )
+    below = BytesIO(content)
+    below.seek(len("".join(lines[: ends[top][1]]).encode(encoding)))  # quicker than skiprows=
+    frame = _parse(
+        below,
+        first_row=top + 2,
+        sep=separator,
+        encoding=encoding,
+        decimal=decimal or ".",
+        names=positions,
+        skipinitialspace=b" " in content,  # only if needed: it slows pandas down
+        dtype=dict.fromkeys(positions if in_doubt else (), object)
+        | dict.fromkeys(labels, "category"),
+        na_values={j: [""] if j in labels else GAPS for j in positions},
+    )
+    if (beyond := frame.iloc[:, len(header) :].dropna(how="all", axis=1)).size:
+        row = beyond.first_valid_index()
+        raise ValueError(f"row {row} has more cells than the header. {CHECK_CELLS}")
     return Table(_named(frame.iloc[:, : len(header)], header), decimal)
+
+
+def _parse(rows: BytesIO, first_row: int, **options: Any) -> pd.DataFrame:
+    """Let pandas parse the rows, and number them as in the file, in messages too."""
+    try:
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            frame = pd.read_csv(rows, skip_blank_lines=False, keep_default_na=False, **options)
+    except pd.errors.ParserError as error:
+        if long := re.search(r"fields in line (\d+)", str(error)):
+            row = first_row - 1 + int(long[1])
+            raise ValueError(f"row {row} has more cells than the header. {CHECK_CELLS}") from None
+        raise ValueError("a quote is opened and never closed. Close or remove it.") from None
+    frame.index += first_row
+    return frame
 
 
 def read_sheets(content: bytes, sheets: Iterable[str] | None) -> dict[str, Table]:
     """Read the chosen sheets of a workbook, or else all that hold a number."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about styles and extensions, which do not matter here
+    with warnings.catch_warnings(
+        action="ignore"
+    ):  # about styles and extensions, which do not matter here
         try:
             book = pd.ExcelFile(BytesIO(content), engine="openpyxl")
         except Exception as error:  # a damaged workbook can fail in zip, XML or openpyxl
@@ -95,18 +108,30 @@ def read_sheets(content: bytes, sheets: Iterable[str] | None) -> dict[str, Table
     return tables
 
 
-def _preview(content: bytes, separator: str) -> list[list[str]]:
-    lines = islice(TextIOWrapper(BytesIO(content), "utf-8", newline=""), PREVIEW_ROWS)
+def _encoding(content: bytes) -> str:
+    # Odd text such as $x$ must neither disqualify an encoding nor make Windows-1252 beat UTF-8.
+    matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=float("inf"))
+    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
+    if match is None:
+        raise ValueError("this is not text in a known encoding. Save it as CSV UTF-8.")
+    if match.encoding == "utf_16":
+        return "utf-16-le" if content.startswith(codecs.BOM_UTF16_LE) else "utf-16-be"
+    return codecs.lookup(match.encoding).name
+
+
+def _split(lines: Sequence[str], separator: str) -> list[tuple[list[str], int]]:
+    """Give each row's cells, and the line on which it ends."""
+    unmarked = (line.removeprefix("\N{BYTE ORDER MARK}") for line in lines)
+    reader = csv.reader(unmarked, delimiter=separator, skipinitialspace=True)
     try:
-        return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+        return [(row, reader.line_num) for row in reader]
     except csv.Error:  # an endless cell: this is not the separator
         return []
 
 
-def _regularity(rows: Sequence[Sequence[str]]) -> int:
+def _regularity(rows: Iterable[tuple[list[str], int]]) -> int:
     """Count the rows that a separator splits into the commonest number of cells."""
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(widths.values(), default=0)
+    return max(Counter(len(row) for row, _ in rows if len(row) > 1).values(), default=0)
 
 
 def _header_row(rows: Sequence[Sequence[str]]) -> int:
@@ -134,8 +159,8 @@ def _header_row(rows: Sequence[Sequence[str]]) -> int:
 def _named(body: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame:
     """Name the columns. Leave out empty rows, and nameless columns that are empty or count rows."""
     names = [re.sub(r"^Unnamed: [\d.]+$", "", normalize("NFC", name).strip()) for name in header]
-    if (empty := body.isna().all(axis=1)).any():
-        body = body[~empty]
+    if body.iloc[:, 0].hasnans:
+        body = body.dropna(how="all")
     first_named = next((j for j, name in enumerate(names) if name), 0)
     kept = {
         j: name or f"(column {j + 1})"
