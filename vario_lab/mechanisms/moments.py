@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,18 +44,28 @@ class Moments:
         return cls.prepare(data.counts, data.means[:, kept], data.scatter[:, kept[:, None], kept])
 
     @classmethod
-    def from_rows(cls, blocks: Sequence[np.ndarray]) -> Moments:
+    def from_rows(cls, blocks: Iterable[np.ndarray], n_columns: int | None = None) -> Moments:
         """Prepare derived columns, given as one array per context."""
-        means, scatter = [], []
+        counts, means, scatter = [], [], []
         for mean, centred in map(centre, blocks):
+            counts.append(len(centred))
             means.append(mean)
             scatter.append(centred.T @ centred)
-        return cls.prepare(np.array([*map(len, blocks)]), np.array(means), np.array(scatter))
+        return cls.prepare(np.array(counts), np.array(means), np.array(scatter), n_columns)
 
     @classmethod
-    def prepare(cls, counts: np.ndarray, means: np.ndarray, scatter: np.ndarray) -> Moments:
-        """Scale raw moments and steady the small contexts. Refuse if all are too small."""
-        m, d = means.shape
+    def prepare(
+        cls,
+        counts: np.ndarray,
+        means: np.ndarray,
+        scatter: np.ndarray,
+        n_columns: int | None = None,
+    ) -> Moments:
+        """Scale raw moments and steady the small contexts. Refuse if all are too small.
+
+        A context's size is judged against `n_columns`, by default all columns.
+        """
+        m, d = len(counts), n_columns or means.shape[1]
         if counts.max() < (needed := min(ROWS_PER_COLUMN * d, ENOUGH_ROWS)):
             raise ValueError(
                 f"Every context is too small: the largest has {counts.max()} rows, and {d} "

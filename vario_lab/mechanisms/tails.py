@@ -1,10 +1,11 @@
 """Heavy tails: a few wild rows look like a change of the noise level, so they are pulled in."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from ..core.columns import centre
+from ..core.subsets import regress_subsets
 
 CLIP = 2.5 * 1.4826  # in median absolute deviations: 2.5 standard deviations of normal noise
 HEAVY = 3.0  # standard errors by which the kurtosis must pass that of normal noise
@@ -28,30 +29,58 @@ def clip_target(
     >>> float(clip_target([rows], 0, [])[0].max().round(1))
     1.9
     """
-    chosen = [block[:, [*covariates, target]] for block in blocks]
-    residuals = [_residuals(block) for block in chosen]
-    varying = [c for c, own in enumerate(residuals) if own.any()]
-    if not varying or not is_heavy([residuals[c] for c in varying]):
-        return None
-    if is_discrete([chosen[c][:, -1] for c in varying]):
-        return None
-    for c in varying:
-        chosen[c][:, -1] += clip(residuals[c]) - residuals[c]
-    return chosen
+    chosen, last = [block[:, [*covariates, target]] for block in blocks], len(covariates)
+    scatter = np.array([rows.T @ rows for _, rows in map(centre, chosen)])
+    corrections = clip_residuals(chosen, scatter, {last: range(last)})
+    for block, correction in zip(chosen, corrections.get(last, []), strict=False):
+        block[:, last] += correction
+    return chosen if corrections else None
 
 
-def is_heavy(residuals: Sequence[np.ndarray]) -> bool:
-    """Test whether the kurtosis within contexts is above 3, that of normal noise."""
-    squares = [own * own for own in residuals]
-    n = sum(map(len, squares))
-    kurtosis = sum((own @ own) / own.mean() ** 2 for own in squares) / n
-    return bool(kurtosis > 3 + HEAVY * np.sqrt(24 / n))
+def clip_residuals(
+    blocks: Sequence[np.ndarray], scatter: np.ndarray, parents: Mapping[int, Sequence[int]]
+) -> dict[int, list[np.ndarray]]:
+    """Find what clipping adds to each heavy-tailed target, context by context.
+
+    Parameters
+    ----------
+    blocks, scatter
+        Each context's rows and centred cross-products.
+    parents
+        The covariates of each target.
+    """
+    targets = list(parents)
+    weights = np.zeros((len(blocks), len(targets), scatter.shape[1]))  # from rows to residuals
+    for row, target in enumerate(targets):
+        covariates = np.array([parents[target]], dtype=np.intp)
+        weights[:, row, covariates] = -regress_subsets(scatter, target, covariates)[0]
+        weights[:, row, target] = 1
+    residuals = [own @ centre(block)[1].T for own, block in zip(weights, blocks, strict=True)]
+    return {
+        targets[row]: [clip(own[row]) - own[row] for own in residuals]
+        for row in np.flatnonzero(is_heavy(residuals))
+        if not is_discrete([block[:, targets[row]] for block in blocks])
+    }
+
+
+def is_heavy(residuals: Sequence[np.ndarray]) -> np.ndarray:
+    """Test, for each row, whether the kurtosis within contexts is above that of normal noise."""
+    excess = n = np.zeros(len(residuals[0]))
+    for own in residuals:
+        rows = own.shape[1]
+        variance = np.vecdot(own, own) / rows
+        varies = variance > 0
+        squares = np.square(own) / np.where(varies, variance, 1)[:, None]
+        excess = excess + np.vecdot(squares, squares) - 3 * rows * (rows - 1) / (rows + 1) * varies
+        n = n + rows * varies
+    return excess > HEAVY * np.sqrt(24 * n)
 
 
 def is_discrete(values: Sequence[np.ndarray]) -> bool:
     """Tell whether many rows share their context's median. Clipping would erase the others."""
-    tied = sum(np.count_nonzero(own == _middle(own)) - 1 for own in values)
-    return bool(tied > MAX_TIED * sum(map(len, values)))
+    varying = [own for own in values if np.ptp(own)]
+    tied = sum(np.count_nonzero(own == _middle(own)) - 1 for own in varying)
+    return bool(tied > MAX_TIED * sum(map(len, varying)))
 
 
 def clip(residuals: np.ndarray) -> np.ndarray:
@@ -64,14 +93,3 @@ def clip(residuals: np.ndarray) -> np.ndarray:
 def _middle(values: np.ndarray) -> float:
     """Give the upper median, which is several times quicker than `np.median`."""
     return np.partition(values, len(values) // 2)[len(values) // 2]
-
-
-def _residuals(block: np.ndarray) -> np.ndarray:
-    """Regress the last column on a constant and the others."""
-    centred = centre(block)[1]
-    scatter = centred.T @ centred
-    lengths = np.sqrt(np.diag(scatter)[:-1])
-    lengths[lengths == 0] = np.inf
-    correlations = scatter[:-1, :-1] / np.outer(lengths, lengths)
-    slopes = np.linalg.lstsq(correlations, scatter[:-1, -1] / lengths, rcond=1e-12)[0] / lengths
-    return centred @ np.r_[-slopes, 1.0]

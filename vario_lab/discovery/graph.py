@@ -1,0 +1,199 @@
+"""The joint search: the causal graph and every variable's partition, from one code length."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from ..core.contexts import Contexts, as_contexts
+from ..core.names import Name, check_option, listing, name_key
+from ..core.partition import Partition
+from ..mechanisms.findings import NetworkResult
+from ..mechanisms.likelihood import best_partitions, check_dispersion, choose_dispersion
+from ..mechanisms.moments import Moments
+from ..mechanisms.tails import clip_residuals
+from .arrows import clear_arrows, supported_arrows
+from .exact import ExactSearch, is_quick
+from .knowledge import Arrows, Knowledge, members
+from .larger import LargerSearch
+
+MAX_VARIABLES, MAX_CONTEXTS, MAX_CELLS = 300, 500, 12_000  # cells: variables x contexts
+MAX_SUMMARISED = 12  # edges
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GraphResult(NetworkResult):
+    """The graph and the partitions with the shortest code.
+
+    Attributes
+    ----------
+    graph
+        One edge for each pair of neighbours, with three attributes. `gain` is the code length lost
+        if the edge is removed, and `margin` that lost if its arrow is forbidden and the search is
+        run again, in nats. Unless `decided` is true, the edge's direction means nothing.
+    partitions
+        For each variable, the groups of contexts that share its mechanism.
+    exact
+        Whether no graph can have a shorter code.
+    dispersion
+        How many times as much as sampling explains the contexts of a group may differ.
+    notes
+        What was unusual in the data, and what was done about it.
+    """
+
+    exact: bool
+    dispersion: float
+    notes: tuple[str, ...]
+
+    EDGE_COLUMNS: ClassVar[tuple[str, ...]] = ("gain", "margin", "decided")
+
+    @property
+    def edges(self) -> pd.DataFrame:
+        """The edges from the highest gain down. `edge` reads "X → Y", or "X — Y" if undecided."""
+        table = super().edges
+        ends = zip(table["source"], table["target"], table["decided"], strict=True)
+        table.insert(0, "edge", [_written(*edge) for edge in ends])
+        return table.astype({"gain": float, "margin": float, "decided": bool})
+
+    def summary(self) -> str:
+        """List the arrows, the edges without a direction, and the mechanisms that change."""
+        sentences = []
+        for decided, kind in ((True, "Arrows"), (False, "Joined, direction undecided")):
+            edges = [edge for edge in self.graph.edges(data="decided") if edge[2] == decided]
+            if edges:
+                shown = ", ".join(_written(*edge) for edge in edges[:MAX_SUMMARISED])
+                more = len(edges) - MAX_SUMMARISED
+                sentences.append(f"{kind}: {shown}" + (f" and {more} more." if more > 0 else "."))
+        changing = [name for name, partition in self.partitions.items() if len(partition) > 1]
+        changes = f"The mechanism changes for {listing(changing)}." if changing else ""
+        parts = [*(sentences or ["No edges."]), changes or "No mechanism changes.", *self.notes]
+        return " ".join(parts)
+
+    def _details(self) -> pd.DataFrame:
+        return self.edges.drop(columns=["source", "target"])
+
+
+def find_graph(
+    data: Contexts,
+    *,
+    required: Arrows = None,
+    forbidden: Arrows = None,
+    dispersion: float | str | None = "auto",
+    search: str = "auto",
+) -> GraphResult:
+    r"""Find the causal graph, and for each variable the contexts that share its mechanism.
+
+    .. math:: \min_{G,\, \Pi} \; \sum_Y \sum_{g \in \Pi_Y} \mathrm{cost}(g;\, Y \mid \mathrm{Pa}_G(Y))
+
+    This is Proposition 4.4 of Mameche, Kaltenpoth and Vreeken (2022) with the cost of the data
+    kept; `mechanisms.likelihood` defines the cost. It assumes linear mechanisms, no hidden common
+    causes and no feedback.
+
+    Parameters
+    ----------
+    required, forbidden
+        Arrows that the graph must have, or must not have, as pairs (cause, effect).
+    dispersion
+        A number from 1 up, or "auto" for the power of two with the shortest code.
+    search
+        "auto" is exact for up to 15 variables and 12 contexts, 22 of both together. "larger"
+        asks for the local search that takes over beyond.
+
+    Examples
+    --------
+    >>> from vario_lab import LinearSCM
+    >>> scm = LinearSCM({"X": {}, "Y": {"X": 1}})
+    >>> rows = {"a": scm.sample(200, seed=0), "b": scm.shift(X=2).sample(200, seed=1)}
+    >>> find_graph(Contexts.from_arrays(rows))
+    <GraphResult: Arrows: X → Y. The mechanism changes for 'X'.>
+    """
+    data = as_contexts(data)
+    names, d, m = data.variables, len(data.variables), len(data.contexts)
+    _check_size(d, m)
+    check_option("search", search, ["auto", "larger"])
+    given, knowledge = check_dispersion(dispersion), Knowledge.of(names, required, forbidden)
+    moments = Moments.of(data)
+    exact = search == "auto" and is_quick(d, m)
+    searcher = (ExactSearch if exact else LargerSearch)(moments, knowledge)
+    if given is None:
+        graphs = choose_dispersion(searcher.solve, moments)
+    else:
+        ladder = [*(2.0 ** np.arange(np.ceil(np.log2(given)))).tolist(), given]
+        graphs = {step: searcher.solve(step)[1] for step in ladder}
+    chosen = max(graphs)
+    parents, edges = graphs[chosen], searcher.edges(chosen)
+    labels, heavy = _partitions(data, moments, parents, chosen, given)
+
+    margins = {arrow: margin for arrow, (_, margin) in edges.items()}
+    decided = clear_arrows(margins, list(graphs.values()), labels, data.counts.sum())
+    if not exact:
+        decided = supported_arrows(decided, parents, labels, knowledge)
+    graph = nx.DiGraph()
+    graph.add_nodes_from(names)
+    for (x, y), (gain, margin) in sorted(edges.items()):
+        facts = {"gain": gain, "margin": max(margin, 0.0), "decided": (x, y) in decided}
+        graph.add_edge(names[x], names[y], **facts)
+    found = (Partition.from_labels(data.contexts, row) for row in labels.tolist())
+    partitions = dict(zip(names, found, strict=True))
+    return GraphResult(graph, partitions, exact, chosen, _notes(data, moments, heavy, chosen))
+
+
+def _partitions(
+    data: Contexts, moments: Moments, parents: list[int], chosen: float, given: float | None
+) -> tuple[np.ndarray, list[int]]:
+    """Give each variable's partition, after clipping heavy tails, and the variables clipped."""
+    d, sets = len(parents), [members(own) for own in parents]
+    corrections = clip_residuals(data.rows, data.scatter, dict(enumerate(sets)))
+    heavy, targets = list(corrections), np.arange(d)
+    if not heavy:
+        return best_partitions(moments, targets, sets, chosen)[1], heavy
+    # The clipped targets are extra columns, as their children still depend on the unclipped ones.
+    targets[heavy] = d + np.arange(len(heavy))
+    blocks = (
+        np.vstack([rows.T, *(rows[:, y] + corrections[y][c] for y in heavy)]).T
+        for c, rows in enumerate(data.rows)
+    )
+    clipped = Moments.from_rows(blocks, d)
+
+    def solve(dispersion: float) -> tuple[float, np.ndarray]:
+        costs, labels = best_partitions(clipped, targets, sets, dispersion)
+        return costs.sum(), labels
+
+    return solve(given)[1] if given else choose_dispersion(solve, clipped).popitem()[1], heavy
+
+
+def _notes(
+    data: Contexts, moments: Moments, heavy: list[int], dispersion: float
+) -> tuple[str, ...]:
+    notes = []
+    if moments.small.any():
+        small = listing(data.contexts[c] for c in np.flatnonzero(moments.small))
+        notes.append(f"Context {small} is small, and was steadied with the average covariance.")
+    if moments.held.any():
+        held = listing(data.variables[y] for y in np.flatnonzero(moments.held.any(axis=0)))
+        notes.append(f"Variable {held} is constant in some contexts, taken as an intervention.")
+    if heavy:
+        clipped = listing(data.variables[y] for y in heavy)
+        notes.append(f"The noise of {clipped} has heavy tails, clipped to compare the contexts.")
+    if dispersion > 1:
+        notes.append(f"Contexts in a group may differ {dispersion:g} times as much as by chance.")
+    return tuple(notes)
+
+
+def _written(source: Name, target: Name, decided: bool) -> str:
+    if decided:
+        return f"{source} → {target}"
+    return " — ".join(map(str, sorted([source, target], key=name_key)))
+
+
+def _check_size(d: int, m: int) -> None:
+    if d > MAX_VARIABLES or m > MAX_CONTEXTS or d * m > MAX_CELLS:
+        raise ValueError(
+            f"{d:,} variables in {m:,} contexts pass the limits of find_graph: {MAX_VARIABLES} "
+            f"variables, {MAX_CONTEXTS} contexts, and {MAX_CELLS:,} for variables x contexts. "
+            "Choose fewer with data.select, or merge contexts."
+        )

@@ -1,0 +1,62 @@
+"""The arrows that a user requires or forbids. The searches hold sets of variables as bit masks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import networkx as nx
+
+from ..core.names import Name, known_names, listing
+
+Arrows = Iterable[tuple[Name, Name]] | None
+
+
+@lru_cache(maxsize=2**16)
+def members(mask: int) -> tuple[int, ...]:
+    """List the variables in a set.
+
+    >>> members(0b1010)
+    (1, 3)
+    """
+    found = []
+    while mask:
+        found.append((mask & -mask).bit_length() - 1)
+        mask &= mask - 1
+    return tuple(found)
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """For each variable, the parents that it must have and those that it may have."""
+
+    required: list[int]
+    allowed: list[int]
+
+    @classmethod
+    def of(cls, variables: Sequence[Name], required: Arrows, forbidden: Arrows) -> Knowledge:
+        """Check pairs of names, (cause, effect), and refuse what no graph can satisfy."""
+        must, must_not = _pairs(variables, required), _pairs(variables, forbidden)
+        if both := [f"{x} → {y}" for x, y in must if (x, y) in must_not]:
+            raise ValueError(f"The arrow {listing(both)} is required and forbidden. Choose one.")
+        if must and not nx.is_directed_acyclic_graph(graph := nx.DiGraph(must)):
+            cycle = listing(cause for cause, _ in nx.find_cycle(graph))
+            raise ValueError(f"The required arrows form a cycle through {cycle}. Remove one.")
+        d, number = len(variables), {name: j for j, name in enumerate(variables)}
+        knowledge = cls([0] * d, [2**d - 1 - (1 << y) for y in range(d)])
+        for cause, effect in must:
+            knowledge.required[number[effect]] |= 1 << number[cause]
+        for cause, effect in [*must_not, *(arrow[::-1] for arrow in must)]:
+            knowledge.allowed[number[effect]] &= ~(1 << number[cause])
+        return knowledge
+
+
+def _pairs(variables: Sequence[Name], arrows: Arrows) -> list[tuple[Name, Name]]:
+    pairs = []
+    for arrow in [] if arrows is None else arrows:
+        if not isinstance(arrow, tuple | list) or len(arrow) != 2:
+            raise ValueError(f"{arrow!r} is no arrow. Give a list of pairs: [(cause, effect)].")
+        cause, effect = known_names(arrow, variables, "variable")
+        pairs.append((cause, effect))
+    return pairs

@@ -1,0 +1,122 @@
+"""The search for problems too large for the exact one. It repeats three steps until none helps:
+
+1. Propose parent sets near the current graph, and score them with their best partitions.
+2. Move each variable to its best place in a causal order.
+3. Forbid each arrow in turn and search again. That escapes local optima, and measures the margin.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+
+import networkx as nx
+import numpy as np
+
+from ..core.progress import progress
+from ..mechanisms.dynamic import TIE
+from ..mechanisms.likelihood import by_size
+from ..mechanisms.merging import Merges, merge_contexts
+from ..mechanisms.moments import Moments
+from .knowledge import Knowledge, members
+from .orders import Options, Order
+from .screening import best_additions, first_candidates
+
+MAX_POOL = 6  # up to this many candidates, all their subsets are scored
+
+
+class LargerSearch:
+    """A local search over orders, on a table of parent sets that grows as the graph takes shape."""
+
+    def __init__(self, moments: Moments, knowledge: Knowledge) -> None:
+        self.moments, self.knowledge = moments, knowledge
+        self.variables = range(len(knowledge.required))
+        self.scored: list[tuple[list[tuple[int, int]], Merges]] = []
+        self.costs: list[dict[int, float]] = []
+        self.additions: dict[tuple[int, int], list[int]] = {}
+        self.found: dict[float, dict[tuple[int, int], tuple[float, float]]] = {}
+        self.shortest = np.inf
+        required = nx.DiGraph({y: members(knowledge.required[y]) for y in self.variables})
+        self.sequence = list(nx.lexicographical_topological_sort(required.reverse()))
+
+    def solve(self, dispersion: float) -> tuple[float, list[int]]:
+        """Give a short code at a dispersion, and each variable's parents."""
+        self.dispersion, self.costs = dispersion, [{} for _ in self.variables]
+        for keys, merges in self.scored:
+            self._note(keys, merges)
+        if not self.scored:
+            pools = first_candidates(self.moments, self.knowledge.allowed, MAX_POOL)
+            self._score((y, subset) for y in self.variables for subset in _subsets(pools[y]))
+        options, kicked = [Options(costs) for costs in self.costs], False
+        with progress(None, f"Searching at dispersion {dispersion:g}") as rounds:
+            while True:
+                order = Order(self.sequence, options)
+                order.descend(self.sequence)
+                self.sequence = order.sequence
+                if changed := self._score(self._proposals(order.parents)):
+                    for y in changed:
+                        options[y] = Options(self.costs[y])
+                elif not self._kick(order):
+                    break
+                rounds.update()
+        return order.cost, order.parents
+
+    def edges(self, dispersion: float) -> dict[tuple[int, int], tuple[float, float]]:
+        """Give the gain and the margin of each arrow. A margin is an upper bound."""
+        return self.found[dispersion]
+
+    def _kick(self, order: Order) -> bool:
+        """Try to do without each arrow, and tell whether that led to a shorter code."""
+        start, edges = order.cost, {}
+        for y in self.variables:
+            for x in members(order.choice(y)[1]):
+                cost, parents = order.choice(y)
+                if self.knowledge.required[y] >> x & 1:
+                    edges[x, y] = np.inf, np.inf
+                elif parents >> x & 1:
+                    tries = [order.without_arrow(x, y, first) for first in (x, y)]
+                    gain = self.costs[y].get(parents ^ 1 << x, np.inf) - cost
+                    edges[x, y] = gain, min(without for without, _ in tries) - order.cost
+                    for _, other in tries:
+                        if other.cost < order.cost - 100 * TIE:
+                            order = other
+        self.sequence, self.found[self.dispersion] = order.sequence, edges
+        return order.cost < start
+
+    def _proposals(self, parents: list[int]) -> Iterator[tuple[int, int]]:
+        """Yield the parent sets that small changes of the graph would need."""
+        children = [0] * len(parents)
+        for y, own in enumerate(parents):
+            for x in members(own):
+                children[x] |= 1 << y
+        for y, own in enumerate(parents):
+            if (y, own) not in self.additions:
+                allowed = self.knowledge.allowed[y]
+                self.additions[y, own] = best_additions(self.moments, y, own, allowed)
+            additions = [1 << x for x in self.additions[y, own]]
+            sets = [own | sum(additions)]
+            for extra in [0, *additions, *(1 << x for x in members(children[y]))]:
+                sets += [own | extra, *(own ^ 1 << x | extra for x in members(own))]
+            sets += [own ^ 1 << x | parents[x] for x in members(own)]
+            sets += [own | 1 << x | parents[x] for x in members(children[y])]
+            if (own | children[y]).bit_count() <= MAX_POOL:
+                sets += _subsets(own | children[y])
+            yield from ((y, proposal) for proposal in sets)
+
+    def _score(self, proposals: Iterable[tuple[int, int]]) -> set[int]:
+        """Score the proposals that are new, and give the variables that they belong to."""
+        required, allowed = self.knowledge.required, self.knowledge.allowed
+        legal = ((y, parents & allowed[y] | required[y]) for y, parents in proposals)
+        new = list({(y, parents): None for y, parents in legal if parents not in self.costs[y]})
+        for rows, columns in by_size([y for y, _ in new], [members(s) for _, s in new]):
+            self.scored.append(([new[row] for row in rows], merge_contexts(self.moments, columns)))
+            self._note(*self.scored[-1])
+        return {y for y, _ in new}
+
+    def _note(self, keys: list[tuple[int, int]], merges: Merges) -> None:
+        least = merges.costs(self.dispersion).min(axis=1).tolist()
+        for (y, parents), cost in zip(keys, least, strict=True):
+            self.costs[y][parents] = cost
+
+
+def _subsets(pool: int) -> list[int]:
+    bits = [1 << x for x in members(pool)]
+    return [sum(chosen) for size in range(len(bits) + 1) for chosen in combinations(bits, size)]

@@ -1,0 +1,124 @@
+"""A local search over causal orders. In an order, each variable takes its best earlier parents."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from copy import copy
+
+from ..mechanisms.dynamic import TIE
+from .knowledge import members
+
+IMPOSSIBLE = 1e9  # the cost of an order that puts a variable before a required parent
+
+
+class Options(dict[int, tuple[float, int]]):
+    """One variable's scored parent sets. ``options[earlier]`` is the best (cost, set) within."""
+
+    def __init__(self, costs: Mapping[int, float]) -> None:
+        self.useful: list[tuple[float, int]] = []  # the sets that beat all their subsets
+        self.candidates = 0
+        for parents in sorted(costs, key=int.bit_count):
+            cost = costs[parents]
+            if not any(other <= cost and not fewer & ~parents for other, fewer in self.useful):
+                self.useful.append((cost, parents))
+                self.candidates |= parents
+        self.useful.sort()
+
+    def __missing__(self, earlier: int) -> tuple[float, int]:
+        later = ~earlier
+        for option in self.useful:
+            if not option[1] & later:
+                break
+        else:
+            option = self.useful[-1][0] + IMPOSSIBLE, self.useful[-1][1]
+        self[earlier] = option
+        return option
+
+
+class Order:
+    """An order of the variables, with the cost of its best graph.
+
+    Attributes
+    ----------
+    usable
+        For each variable, the candidates that it may take as parents.
+    earlier
+        For each variable, the variables before it.
+    near
+        For each variable, those whose place relative to it can matter.
+    """
+
+    def __init__(self, sequence: Iterable[int], options: list[Options]) -> None:
+        self.sequence, self.options = list(sequence), options
+        self.usable = [own.candidates for own in options]
+        self.near = self.usable.copy()
+        self.earlier, passed = [0] * len(options), 0
+        for y in self.sequence:
+            self.earlier[y], passed = passed, passed | 1 << y
+            for x in members(self.usable[y]):
+                self.near[x] |= 1 << y
+        self.cost = sum(self.choice(y)[0] for y in self.sequence)
+
+    def choice(self, y: int) -> tuple[float, int]:
+        """Give a variable's cost and parents."""
+        return self.options[y][self.earlier[y] & self.usable[y]]
+
+    @property
+    def parents(self) -> list[int]:
+        """Each variable's parents."""
+        return [self.choice(y)[1] for y in range(len(self.options))]
+
+    def descend(self, waiting: Iterable[int]) -> None:
+        """Move variables to their best places, and then those that this affects, until none moves."""
+        queue = list(waiting)
+        while queue:
+            queue += [v for v in self._move(queue.pop(0)) if v not in queue]
+
+    def without_arrow(self, x: int, y: int, first: int) -> tuple[float, Order]:
+        """Forbid x → y and descend, moving `first` first; then allow it again and descend.
+
+        Returns the cost that was reached without the arrow, and the order at the end.
+        """
+        other = copy(self)
+        other.sequence, other.earlier = self.sequence.copy(), self.earlier.copy()
+        other.usable = self.usable.copy()
+        other._toggle(x, y)
+        other.descend([first, x + y - first])
+        cost = other.cost
+        other._toggle(x, y)
+        other.descend([x + y - first, first])
+        return cost, other
+
+    def _toggle(self, x: int, y: int) -> None:
+        self.cost -= self.choice(y)[0]
+        self.usable[y] ^= 1 << x
+        self.cost += self.choice(y)[0]
+
+    def _move(self, v: int) -> tuple[int, ...]:
+        """Put a variable in its best place. Returns the variables that may now want to move."""
+        options, earlier, usable, bit = self.options, self.earlier, self.usable, 1 << v
+        near = sorted(members(self.near[v]), key=self.sequence.index)
+        # Start with v in front, and let it fall behind one variable after another.
+        own, passed, lost = options[v], 0, 0.0
+        totals = [own[0][0]]
+        for u in near:
+            if usable[u] & bit:
+                before = earlier[u] & usable[u]
+                lost += options[u][before & ~bit][0] - options[u][before | bit][0]
+            passed |= 1 << u
+            totals.append(own[passed & usable[v]][0] + lost)
+        now, least = (earlier[v] & self.near[v]).bit_count(), min(totals)
+        if least > totals[now] - 2 * TIE:
+            return ()
+        place = min((abs(k - now), k) for k, total in enumerate(totals) if total <= least + TIE)[1]
+        self.cost += totals[place] - totals[now]
+        self.sequence.remove(v)
+        anchor = near[place] if place < now else near[place - 1]
+        self.sequence.insert(self.sequence.index(anchor) + (place > now), v)
+        affected = self.near[v]
+        for u in near[min(place, now) : max(place, now)]:
+            old = self.choice(u)[1]
+            earlier[u] ^= bit
+            earlier[v] ^= 1 << u
+            affected |= old | self.choice(u)[1]
+        return members(affected & ~bit)
