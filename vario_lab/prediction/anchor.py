@@ -31,7 +31,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 GAMMAS = np.logspace(-1, 3, 101)
-GAMMA_LABEL = "γ (1 is least squares)"
 
 
 def anchor_regression(
@@ -80,8 +79,8 @@ def anchor_regression(
     return KClassFit.at(moments, 1 - 1 / gamma if gamma else -np.inf, gamma, "Anchor regression")
 
 
-def _checked_gammas(moments: Moments, gammas: ArrayLike | None) -> np.ndarray:
-    values = np.ravel(GAMMAS if gammas is None else gammas)
+def _checked_gammas(moments: Moments, gammas: ArrayLike) -> np.ndarray:
+    values = np.ravel(gammas)
     if values.dtype.kind not in "iuf" or not values.size or not (values >= 0).all():
         raise ValueError(f"gamma must be a number of at least 0, not {gammas!r}.")
     if values.max() == np.inf:
@@ -161,7 +160,7 @@ def anchor_path(
     {1.0: 1.0, 3.0: 1.5, inf: 2.0}
     """
     moments = anchored_moments(frame, target, anchors, predictors, controls)
-    grid = _checked_gammas(moments, gammas)
+    grid = _checked_gammas(moments, GAMMAS if gammas is None else gammas)
     index = pd.Index(grid, name="gamma")
     return AnchorPath(pd.DataFrame(moments.params(grid), index, param_names(moments)), moments)
 
@@ -244,7 +243,7 @@ def choose_gamma(
             "Add a context, or set gamma from the size of shift that you expect."
         )
     moments = anchored_moments(frame, target, None, predictors)
-    grid = np.unique(_checked_gammas(moments, gammas))
+    grid = np.unique(_checked_gammas(moments, GAMMAS if gammas is None else gammas))
     names = in_order(moments.predictors)
     positions = np.arange(len(data.contexts))
     errors = np.empty((len(grid), len(positions)))
@@ -262,4 +261,4 @@ def choose_gamma(
 
 def _gamma_axis(ax: Axes, gammas: pd.Index) -> None:
     ax.axvline(1, color=GREY, lw=0.8, ls=":")
-    ax.set(xscale="log" if gammas.min() > 0 else "symlog", xlabel=GAMMA_LABEL)
+    ax.set(xscale="log" if gammas.min() > 0 else "symlog", xlabel="γ (1 is least squares)")

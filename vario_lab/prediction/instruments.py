@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import isfinite
 from numbers import Real
 from typing import TYPE_CHECKING
 
@@ -74,7 +75,7 @@ def _k_class(moments: Moments, kappa: float | str, note: str = "") -> KClassFit:
         method = f"Fuller({discount:g})" if fuller else "LIML"
         require_identified(moments, method)
         value = _liml_kappa(moments) - discount / moments.degrees[1]
-    elif isinstance(kappa, Real) and np.isfinite(kappa):
+    elif isinstance(kappa, Real) and isfinite(kappa):
         method, value = "K-class estimate", float(kappa)
     else:
         raise ValueError(
@@ -202,17 +203,20 @@ class AndersonRubin(Result):
 
     def summary(self) -> str:
         """Give the verdict, and the slopes that pass."""
+        subject = "slopes are" if self.confidence_set is None else "slope is"
         verdict = (
-            f"The slopes are {'rejected' if self.rejected else 'not rejected'} at level "
-            f"{self.alpha:g} (F = {self.statistic:.3g}, p = {self.pvalue:.2g})."
+            f"The tested {subject} {'' if self.rejected else 'not '}rejected at level "
+            f"{self.alpha:g} (F = {self.statistic:.3g}, p = {self.pvalue:.3g})."
         )
         if self.confidence_set is None:
             return verdict
         if not self.confidence_set:
             return f"{verdict} No slope passes, so the model itself is rejected."
         spans = " and ".join(f"from {low:.3g} to {high:.3g}" for low, high in self.confidence_set)
-        weak = " The anchors are too weak to bound it." * bool(np.isinf(self.confidence_set).any())
-        return f"{verdict} A slope passes {spans}.{weak}"
+        weak = " The anchors are too weak to bound the slope." * bool(
+            np.isinf(self.confidence_set).any()
+        )
+        return f"{verdict} Slopes {spans} pass.{weak}"
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the p-value that each statistic would get, and mark the one observed."""
@@ -298,7 +302,7 @@ def _as_slopes(slopes: Mapping[Name, float] | pd.Series | KClassFit) -> dict[Nam
         given = dict(given.iloc[1:] if given.index[:1].tolist() == ["const"] else given)
     if not isinstance(given, Mapping):
         raise ValueError('Give the slopes by name, as in slopes={"X": 1.5}.')
-    if bad := [name for name, a in given.items() if not (isinstance(a, Real) and np.isfinite(a))]:
+    if bad := [name for name, a in given.items() if not (isinstance(a, Real) and isfinite(a))]:
         raise ValueError(f"The slope of {listing(bad)} is not a finite number. Give one.")
     return dict(given)
 

@@ -167,7 +167,7 @@ def left_out_errors(
     """
     data = as_contexts(data)
     names = in_order(covariates_of(data, target, predictors))
-    methods = known_names(methods, METHODS, "method")
+    methods = list(map(str, known_names(methods, METHODS, "method")))
     if not methods:
         raise ValueError("There is no method to compare. Name at least one in methods=.")
     check_level(alpha)

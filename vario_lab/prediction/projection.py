@@ -14,7 +14,7 @@ from .moments import Moments
 Names = Name | Iterable[Name]
 
 LEAVE_OUT = "name the columns to keep in predictors="
-RANK_FLOOR = 1e-10  # of the singular values of anchors scaled to length 1
+RANK_FLOOR = 1e-10  # a mix of anchors, each scaled to reach 1, that varies less is constant
 MAX_DUMMY_CELLS = 100_000_000  # 800 MB
 
 
@@ -32,9 +32,8 @@ def anchored_moments(
             taken += _named([*frame.variables, frame.label], () if anchors is None else anchors)
             predictors = [name for name in covariates_of(frame, target, None) if name not in taken]
         if anchors is None and not _named(frame.variables, controls):
-            return _checked(
-                Moments.of_contexts(frame, target, covariates_of(frame, target, predictors))
-            )
+            chosen = covariates_of(frame, target, _named(frame.variables, predictors))
+            return _checked(Moments.of_contexts(frame, target, chosen))
         frame, anchors = frame.to_frame(), [frame.label] if anchors is None else anchors
 
     columns.check_header(frame, [target])
@@ -133,16 +132,17 @@ def _explained(
         return (sums.reshape(-1, len(counts)) / counts).T
 
     anchors = columns.centre(numbers)[1]
-    lengths = np.sqrt(np.vecdot(anchors.T, anchors.T))
+    reach = np.abs(anchors).max(axis=0)
     # An anchor far from zero is rounded more coarsely, which must not pass for a new direction.
-    rounding = 4 * np.sqrt(len(groups)) * np.spacing(np.abs(numbers[0]))
-    lengths[lengths <= rounding] = np.inf
-    anchors /= lengths
+    rounding = 4 * np.spacing(np.abs(numbers[0]))
+    reach[reach <= rounding] = np.inf
+    anchors /= reach
+    floor = np.sqrt(len(groups)) * np.max(rounding / reach, initial=RANK_FLOOR)
     between = np.zeros((0, centred.shape[1]))
     if len(counts) > 1:
         between = np.sqrt(counts)[:, None] * group_means(centred)
         anchors -= group_means(anchors)[groups]
     basis, sizes, _ = np.linalg.svd(anchors, full_matrices=False)
-    rank = np.count_nonzero(sizes > np.max(rounding / lengths, initial=RANK_FLOOR))
+    rank = np.count_nonzero(sizes > floor)
     along = basis[:, :rank].T @ centred
     return between.T @ between + along.T @ along, int(len(counts) - 1 + rank)

@@ -45,7 +45,7 @@ class ContextsFit(LinearPredictor):
         data, names, params = self._data, [*self.predictors, self.target], self.params.to_numpy()
         rows = np.arange(len(data.contexts))
         means = data.means[:, data.positions(names)] @ residual_weights(params[1:]) - params[0]
-        errors = np.array([context_errors(data, c, names, params) for c in rows])
+        errors = np.array([context_errors(data, c, names, params) for c in rows.tolist()])
         spreads = np.sqrt(np.maximum(errors - means**2, 0))
         ax = _context_axes(ax, data.contexts)
         ax.axvline(0, color=GREY, lw=0.8)
