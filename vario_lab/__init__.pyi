@@ -24,17 +24,20 @@ from .plots.network import plot_network
 from .plots.partitions import plot_partitions
 from .plots.style import COLORS, MARKERS, STYLE, look
 from .policy.invariance import off_policy_test
+from .policy.iwpc import load_warfarin
 from .policy.learning import invariant_policy, learn_policy
 from .policy.shift import shifted_test
+from .policy.warfarin import warfarin_log, warfarin_study
 from .prediction.anchor import anchor_path, anchor_regression, choose_gamma
 from .prediction.instruments import anderson_rubin, k_class, pulse
 from .prediction.pooling import invariant_regression, left_out_errors, pooled_regression
 from .reporting.analysis import report
 from .reporting.description import describe
 from .simulation.bandit import simulate_bandit
-from .simulation.reactions import ReactionNetwork, simulate_maillard
+from .simulation.reactions import MAILLARD, ReactionNetwork, measure_curves, simulate_maillard
 from .simulation.scm import LinearSCM
 from .simulation.settings import simulate
+from .simulation.warfarin import simulate_warfarin
 from .studies.estimates import Estimate, each_target, score_estimate
 from .studies.metrics import (
     chance_f1,
