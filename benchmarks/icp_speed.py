@@ -44,14 +44,9 @@ def main() -> None:
         data = shifted(*shape)
         series = data.to_frame().drop(columns="context")
         print("{} predictors, {} contexts of {} rows:".format(*shape))
-        for method, given in [
-            (vl.hidden_icp, data),
-            (vl.nonlinear_icp, data),
-            (vl.sequential_icp, series),
-        ]:
-            print(
-                f"  {method.__name__}: {1000 * cpu_seconds(partial(method, given, 'X1'), 1):.0f} ms"
-            )
+        for name in ("hidden_icp", "nonlinear_icp", "sequential_icp"):
+            work = partial(getattr(vl, name), series if name == "sequential_icp" else data, "X1")
+            print(f"  {name}: {1000 * cpu_seconds(work, repeats=1):.0f} ms")
 
 
 if __name__ == "__main__":

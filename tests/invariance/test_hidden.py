@@ -66,6 +66,13 @@ def test_a_predictor_that_never_moves_is_under_identified():
     result = vl.hidden_icp(sample(SCM, SCM.change("A", noise=3)), "Y")
     assert (result.identified, result.rejected, result.parents) == (False, False, ())
     assert "under-identified" in result.summary()
+    assert result.table.iloc[:, 1:].to_numpy().tolist() == [[-np.inf, np.inf, 0, 1]] * 2
+
+
+def test_heavy_tails_do_not_hide_a_clear_change():
+    for seed in range(10):
+        rows = [model.sample(500, 2 * seed + c, tails=3) for c, model in enumerate([SCM, WIDE])]
+        assert vl.hidden_icp(vl.Contexts.from_arrays(rows, ["A", "B", "Y"]), "Y").identified
 
 
 def test_copies_of_one_context_are_refused():

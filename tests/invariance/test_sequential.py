@@ -82,6 +82,19 @@ def test_standardising_removes_the_predictors_units():
     assert first.set_pvalues == second.set_pvalues
 
 
+@pytest.mark.parametrize(("unit", "offset"), [(1, 1e9), (1e-9, 0), (1e9, 0)])
+def test_the_default_keeps_its_power_in_any_unit(unit, offset):
+    frame = series()
+    assert vl.sequential_icp(frame * unit + offset, "Y").set_pvalues == pytest.approx(
+        dict(vl.sequential_icp(frame, "Y", standardise=True).set_pvalues)
+    )
+
+
+def test_one_predictor_may_be_named_without_a_list():
+    frame = series().rename(columns={"X": "dose"})
+    assert vl.sequential_icp(frame, "Y", predictors="dose").parents == ("dose",)
+
+
 def test_the_seed_decides_the_draws():
     first, again, other = (vl.sequential_icp(series(), "Y", seed=s).set_pvalues for s in (1, 1, 2))
     assert first == again != other
@@ -126,3 +139,10 @@ def test_keeping_the_shuffles_changes_nothing(monkeypatch):
     kept = vl.sequential_icp(series(tails=3), "Y")
     monkeypatch.setattr("vario_lab.invariance.sequential.MAX_KEPT", 0)
     assert vl.sequential_icp(series(tails=3), "Y").set_pvalues == kept.set_pvalues
+
+
+def test_the_draws_do_not_repeat_data_made_with_the_same_seed():
+    values = series(seed=0)[["X", "Y"]].to_numpy()
+    model = SeriesModel(values, 1, Segments([0, 100, 200], False), False, 9, seed=0)
+    real, *drawn = model.statistics([0], "combined", "sum")[0]
+    assert not np.isclose(drawn, real).any()

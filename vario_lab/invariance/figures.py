@@ -39,12 +39,13 @@ def plot_sets(
         across, down = np.nonzero(members & chosen[:, None])
         ax.plot(across, levels[down], "o", color=color, ms=7, mew=0)
     ax.axhline(np.log10(alpha), color=RED, ls="--", lw=1)
+    ax.text(len(pvalues) - 0.3, np.log10(alpha), " α", color=RED, va="center")
     ax.axhline(floor * 1.08, color=BLACK, lw=0.8)
     powers = range(0, floor + 1, floor // 3)
     labels = [*(f"p = {10.0**power:g}" for power in powers), f"≤ 1e{floor}"]
     ax.set_yticks([*powers, floor, *levels], [*labels, *map(plain, predictors)])
     ax.set(xlim=(-0.7, len(pvalues) - 0.3), ylim=(floor * (1.17 + 0.11 * len(levels)), -floor / 15))
-    ax.set(xticks=[], xlabel="one set per column; accepted above the dashed line")
+    ax.set(xticks=[], xlabel="sets of predictors (blue: accepted)")
     return ax
 
 
@@ -62,7 +63,7 @@ def plot_residuals(residuals: Mapping[Name, np.ndarray], title: str, ax: Axes | 
     ax.axhline(0, color=GREY, lw=0.8, zorder=0)
     step = -(-len(places) // MAX_LABELS)
     labels = [plain(name) for name in residuals][::step]
-    crowded = len(labels) * max(map(len, labels)) > 0.11 * ax.bbox.width
+    crowded = len(labels) * max(map(len, labels)) > 0.13 * ax.bbox.width
     ax.set_xticks(places[::step], labels, rotation=90 if crowded else 0)
     ax.set(xlim=(-0.6, len(places) - 0.4), ylabel="residual", title=plain(fill(title, 70)))
     return ax

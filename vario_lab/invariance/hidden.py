@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MIN_STRENGTH = 10.0  # a squared z score, as in the rule of thumb for weak instruments
+CAP = 16.0  # squared scores have mean 1; heavy tails beyond this would hide a clear change
 MISFIT_LEVEL = 0.01  # for the check of the residuals' means
 
 
@@ -43,7 +44,8 @@ class HiddenICP(Result):
         p-values are 1 and the rest is NaN.
     identified
         Whether some context differs clearly from the rest in every direction of the predictors.
-        If not, the table is unreliable.
+        If not, the bounds are infinite and the p-values 1. An explicit `intercept` of False or
+        True keeps the published formulas instead, which then mislead.
     rejected
         Whether the comparisons contradict each other, or leave residuals with unequal means.
     intercept
@@ -75,7 +77,7 @@ class HiddenICP(Result):
         if not self.identified:
             return (
                 f"The effects on '{self.target}' are under-identified: the contexts do not clearly "
-                "move every predictor, so do not trust the table. Add contexts that move them."
+                "move every predictor, so the coefficients mean little. Add contexts that do."
             )
         found = f"Parents of '{self.target}': {braces(self.parents)}, maybe among others"
         finding = found if self.parents else f"No evidence for any parent of '{self.target}'"
@@ -87,7 +89,7 @@ class HiddenICP(Result):
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the coefficients with their bounds."""
         ax = plot_intervals(self.table, ax)
-        doubt = "" if self.identified else "Under-identified: do not trust these bounds"
+        doubt = "" if self.identified else "Under-identified: the values mean little"
         ax.set_title("Model rejected: no bounds" if self.rejected else doubt)
         return ax
 
@@ -136,6 +138,7 @@ def hidden_icp(
     rows = np.vstack(data.rows)[:, columns] / spread
     contexts = np.repeat(np.arange(len(data.counts)), data.counts)
 
+    as_published = intercept in (False, True)
     found: list[Comparison] = []
     if intercept == "auto":
         if (rows.min(axis=0) <= 0).all() and (rows.max(axis=0) >= 0).all():
@@ -150,6 +153,8 @@ def hidden_icp(
         )
 
     slopes, errors = np.array([(one.slopes, one.errors) for one in found]).transpose(1, 0, 2)
+    if not (found[0].strong or as_published):
+        errors = np.full_like(errors, np.inf)
     n_tails = 2 * len(data.contexts)
     margins = -special.ndtri(alpha / n_tails) * errors
     lower, upper = (slopes - margins).max(axis=0), (slopes + margins).min(axis=0)
@@ -191,15 +196,17 @@ def _compare(rows: np.ndarray, own: np.ndarray, intercept: bool | str) -> Compar
     """Solve the equation for the rows marked `own` against the rest; None if it is singular."""
     sides, n_slopes = (own, ~own), rows.shape[1] - 1
     counts = np.where(own, own.sum(), (~own).sum())
+    members = np.array(sides, dtype=float)
     contrast = np.where(own, 1, -1) / counts  # contrast @ values: the own mean minus the rest's
 
     def variance(terms: np.ndarray) -> np.ndarray:
         """Estimate the variance of a sum over rows, from the spread of its terms on each side."""
-        return np.sum([side.sum() * terms[side].var(axis=0, ddof=1) for side in sides], axis=0)
+        deviations = terms - members.T @ (members / counts @ terms)
+        return counts / (counts - 1) @ deviations**2
 
     if intercept == "centre":
         base = min(sides, key=lambda side: rows[side, :-1].var(axis=0).sum())
-        rows = rows - rows[base].mean(axis=0)
+        rows = rows - base / counts @ rows
     elif intercept:
         rows = np.insert(rows, n_slopes, 1.0, axis=1)
     X, y = rows[:, :-1], rows[:, -1]
@@ -208,14 +215,16 @@ def _compare(rows: np.ndarray, own: np.ndarray, intercept: bool | str) -> Compar
     if np.abs(changes).min() < EXACT_FIT:
         return None
     scores = basis @ directions * np.sqrt(len(X))  # the combinations of X whose squares change
-    strong = (changes**2 >= MIN_STRENGTH * variance(contrast[:, None] * scores**2)).all()
+    capped = np.minimum(scores**2, CAP) * contrast[:, None]
+    typical = capped.sum(axis=0)  # the changes again, with no single row in charge
+    strong = (np.minimum(typical**2, 2 * typical * changes) > MIN_STRENGTH * variance(capped)).all()
     to_scores = linalg.solve_triangular(triangle, directions) * np.sqrt(len(X))
     inverse = to_scores / changes @ to_scores.T
     slopes = inverse @ (X.T @ (contrast * y))
     residuals = y - X @ slopes
 
     # Each row's share of the slopes' error. With "centre", the base's means are estimates too.
-    levers = X + np.outer(base, X[~base].mean(axis=0)) if intercept == "centre" else X
+    levers = X + np.outer(base, ~base / counts @ X) if intercept == "centre" else X
     influence = (contrast * residuals)[:, None] * levers @ inverse
     checks = {False: [side / counts for side in sides], "centre": [contrast], True: []}[intercept]
     mean_pvalues = []

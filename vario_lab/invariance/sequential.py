@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.columns import centre, check_header, checked_columns
-from ..core.names import Name, check_option, in_order
+from ..core.names import Name, check_option, in_order, known_names
 from .result import InvariantSets
 from .segments import LINKS, Segments
 from .sets import check_level, largest_size, search_sets
@@ -61,7 +61,7 @@ def sequential_icp(
     complements: bool = False,
     link: str = "sum",
     n_draws: int | None = None,
-    standardise: bool = False,
+    standardise: bool | None = None,
     max_size: int | None = None,
 ) -> SequentialICP:
     r"""Find same-time parents of the target in rows that are in time order.
@@ -88,7 +88,9 @@ def sequential_icp(
         B; by default 999, or 10 / alpha if that is more. No decoupled p is below 2 / (B + 1).
     standardise
         Compare coefficients of standardised predictors. The published statistic takes them as
-        they are, so its power, though not its level, depends on their units and origins.
+        they are, so its power, though not its level, depends on their units and origins. By
+        default it is kept only for columns near the standard scale: a standard deviation from 0.1
+        to 10, and a mean within two of them from 0.
     predictors, max_size
         As in `icp`. At most 14 predictors, unless `max_size` is given.
 
@@ -104,12 +106,12 @@ def sequential_icp(
     check_level(alpha)
     check_header(frame, [target])
     others = [name for name in frame.columns if name != target]
-    names = in_order(check_header(frame, others if predictors is None else predictors))
+    names = in_order(known_names(others if predictors is None else predictors, [*frame], "column"))
     if target in names:
         raise ValueError(f"The target '{target}' cannot explain itself. Take it out of the list.")
     size = largest_size(len(names), max_size, MAX_PREDICTORS)
     n_statistics = 2 if test == "decoupled" else 1
-    draws = max(999, ceil(10 / alpha) - 1) if n_draws is None else n_draws
+    draws = max(999, ceil(10 / alpha) - 1) if n_draws is None else int(n_draws)
     if alpha * (draws + 1) < n_statistics:
         raise ValueError(
             f"With n_draws={draws}, no set could ever be rejected at level {alpha:g}. "
@@ -176,11 +178,13 @@ class SeriesModel:
         values: np.ndarray,
         n_predictors: int,
         segments: Segments,
-        standardise: bool,
+        standardise: bool | None,
         n_draws: int,
         seed: int,
     ) -> None:
-        self.segments, self.n_draws, self.seed = segments, n_draws, seed
+        self.segments, self.n_draws = segments, n_draws
+        # A stream of its own: data simulated with the same seed would turn up among the draws.
+        self.seed = np.random.SeedSequence(seed).spawn(1)[0]
         means, centred = centre(values)
         spread = centred[:, :-1].std(axis=0)
         self.design = np.column_stack([np.ones(len(values)), centred[:, :-1] / spread])
@@ -188,6 +192,9 @@ class SeriesModel:
         self.past = list(range(1 + n_predictors, self.design.shape[1]))
         self.grams = np.array([self.design[b].T @ self.design[b] for b in segments.blocks])
         self.units = np.eye(self.design.shape[1])
+        if standardise is None:
+            near = (np.abs(np.log10(spread)) <= 1) & (np.abs(means[:-1]) <= 2 * spread)
+            standardise = not near.all()
         if not standardise:
             self.units[:, 1:] = np.vstack([-means[:-1] / spread, np.diag(1 / spread)])
 

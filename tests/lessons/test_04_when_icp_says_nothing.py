@@ -1,0 +1,71 @@
+import pytest
+
+import vario_lab as vl
+
+pytestmark = pytest.mark.lesson("04")
+FOUND, SILENT, REJECTED = "Parents of 'Y': {X},", "No evidence", "Model rejected"
+
+
+def test_the_penguins_give_both_empty_answers(lesson):
+    year, species = lesson["answers"].values()
+    assert () in year.accepted
+    assert (year.parents, year.rejected, species.parents, species.rejected) == ((), False, (), True)
+
+
+@pytest.mark.parametrize(
+    ("problem", "linear", "hidden", "nonlinear"),
+    [
+        ("weak shifts", SILENT, "The effects on 'Y' are under-identified", SILENT),
+        ("shift on Y", REJECTED, REJECTED, REJECTED),
+        ("confounder", REJECTED, FOUND, REJECTED),
+        ("curvature", REJECTED, REJECTED, FOUND),
+    ],
+)
+def test_each_repair_mends_one_problem(lesson, problem, linear, hidden, nonlinear):
+    for method, start in zip(lesson["METHODS"], (linear, hidden, nonlinear), strict=True):
+        assert lesson["problems"].reset(problem=problem, method=method).startswith(start)
+
+
+def test_weak_shifts_need_more_rows(lesson):
+    widget = lesson["problems"]
+    assert "4 of 4 sets accepted" in widget.reset()
+    assert widget.reset(severity=0.0).startswith(FOUND)
+    assert widget.reset(severity=0.6, n_rows=30).startswith(SILENT)
+    assert widget.reset(severity=0.6, n_rows=1000).startswith(FOUND)
+
+
+def test_a_marker_of_the_context_can_fool_icp(lesson):
+    assert lesson["fooled"].parents == ("temperature",)
+
+
+def test_time_can_serve_as_the_context(lesson):
+    widget = lesson["blocks"]
+    assert widget.reset().startswith(FOUND)
+    assert widget.actions["Rough cuts"]().startswith(FOUND)
+    assert widget.actions["Poor cuts"]().startswith(SILENT)
+
+
+def test_the_mystery_tables_have_the_stated_outcomes(lesson):
+    outcomes = {}
+    for study, pvalues in lesson["mysteries"].iterrows():
+        accepted = [set(name) & set("UV") for name in pvalues.index[pvalues > 0.05]]
+        shared = accepted and set.intersection(*accepted)
+        outcomes[study] = "parents" if shared else "no evidence" if accepted else "rejected"
+    assert lesson["check_1"](outcomes).correct
+
+
+def test_numbers_in_the_prose(lesson):
+    power = lesson["power"]
+    assert 0.9 < power.iloc[-1] < 1
+    with pytest.raises(ValueError, match="could ever be rejected"):
+        vl.sequential_icp(lesson["series"](), "Y", alpha=0.01, n_draws=100)
+    lesson.assert_numbers(
+        "severity to 0.6",
+        "contexts give {:.2f} and {:.2f}, and their difference gives {:.2f}".format(
+            *lesson["slopes"].values()
+        ),
+        "level 0.01",
+        f"default is {vl.sequential_icp(lesson['series'](), 'Y').n_draws} draws",
+        "level 0.05",
+        f"at the shift {power.index[power >= 0.8][0]}",
+    )
