@@ -6,7 +6,7 @@ import numpy as np
 from more_itertools import chunked, powerset
 
 from ..core.contexts import Contexts
-from ..core.names import Name
+from ..core.names import Name, in_order
 from ..core.progress import progress
 from .basis import design
 from .dynamic import TIE
@@ -76,7 +76,7 @@ class Codes:
         Up to `most` covariates to vary, these are all subsets. Beyond, the least useful covariate
         is dropped again and again, and they are the subsets tried on the way.
         """
-        met = [[(y, (*free, *kept))] for y, free, kept in starts]
+        met = [[(y, in_order([*free, *kept]))] for y, free, kept in starts]
         left = {i: free for i, (_, free, _) in enumerate(starts)}
         while left:
             options = {
@@ -84,7 +84,7 @@ class Codes:
                 for i, free in left.items()
             }
             tried = {
-                i: [(starts[i][0], (*subset, *starts[i][2])) for subset in subsets]
+                i: [(starts[i][0], in_order([*subset, *starts[i][2]])) for subset in subsets]
                 for i, subsets in options.items()
             }
             self.score(pair for i in left for pair in (met[i][0], *tried[i]))

@@ -1,11 +1,11 @@
-"""The parents of one target: the covariates that let the most contexts agree.
+"""The parents of one target: the covariates that predict it, less its children.
 
-1. Give each subset of the covariates its best partition under the likelihood score.
-2. Among the subsets in which every covariate shortens the code, take those with the fewest groups,
-   and among these the shortest code.
-3. A child whose own mechanism never changes passes that test too. So code each chosen covariate
-   and the target both ways round. Where "target, then covariate" is shorter, set the covariate
-   aside, and go back to step 2.
+1. Give each subset of the covariates its best partition under the likelihood score. The shortest
+   code picks the parents, but also the children and their other parents.
+2. Code each of them and the target both ways round. Set aside the one for which "target, then
+   covariate" saves most, as a child, and go back to step 1.
+3. Keep the covariates that are clearly parents. Of the others, take those that leave the fewest
+   groups, since a wrong covariate brings its own changes along.
 
 No graph is fitted to the covariates: they may be confounded, or change in every context.
 """
@@ -14,6 +14,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import networkx as nx
@@ -40,6 +41,7 @@ MAX_UNSCREENED = 8  # covariates
 MAX_ENUMERATED = 1e8  # subsets x contexts² x columns², for trying every subset
 MAX_ELIMINATED = 2e11  # covariates³ x contexts² x columns², for dropping them one by one
 MAX_SCREENED = 5e9  # contexts x columns³
+MAX_VARIED = 3  # other covariates whose subsets are all tried, when a direction is judged
 CHILD = 1.0  # the code that the reverse direction must save
 
 
@@ -55,9 +57,10 @@ class ParentsResult(LocalResult):
         The covariates that were set aside as effects of the target.
     table
         One row per parent. `gain` is the code lost without it, and `margin` the code lost by
-        reading it as a child. It is `decided` if that margin is at least 3.
+        reading it as a child. It is `decided` if that margin is at least 3, and the reverse
+        reading needs more groups.
     subsets
-        The subsets that were tried, best first, with their groups and code lengths.
+        The subsets that were tried, by their numbers of groups and then their code lengths.
     grouping
         What `find_partition` gives for the parents, with the report of what changed.
     dispersion
@@ -115,14 +118,15 @@ def find_parents(
 ) -> ParentsResult:
     r"""Find the direct causes of a target, and the contexts that share its mechanism.
 
-    With :math:`L(Y \mid S)` the likelihood score under the best partition, and :math:`k(S)` the
-    number of its groups,
-
-    .. math:: \hat S = \arg\min_S \big(k(S),\ L(Y \mid S)\big).
-
-    A covariate X in it is a child if, with the others R each used only where they help,
+    Let L be the likelihood score under the best partition. A covariate X is a child of Y if, with
+    the other covariates R each used only where they help,
 
     .. math:: L(Y \mid R) + L(X \mid R, Y) < L(X \mid R) + L(Y \mid R, X) - 1.
+
+    Among the subsets S without children, and with all clear parents, the one with the fewest groups
+    k wins, and then the shortest code:
+
+    .. math:: \hat S = \arg\min_S \big(k(S),\ L(Y \mid S)\big)
 
     Parameters
     ----------
@@ -173,53 +177,63 @@ class _Search:
         self.exact = True
 
     def run(self, pool: Subset, names: Subset) -> Subset:
-        """Choose among the pool, let in the other names that help, and set the children aside."""
+        """Find the parents among the pool, and among the other names that turn out to help."""
+        codes, y = self.codes, self.target
         while True:
-            best = self._choose(pool)
+            best = min(self._try(pool, ()), key=self._length)[1]
             outside = [v for v in names if v not in pool and v not in self.children]
-            own, *longer = self.codes.score(
-                (self.target, in_order([*best, *more])) for more in [(), *zip(outside)]
-            )
-            if helpful := [v for v, code in zip(outside, longer, strict=True) if code < own - TIE]:
+            longer = codes.score((y, in_order([*best, name])) for name in outside)
+            if helpful := list(compress(outside, np.array(longer) < codes.length[y, best] - TIE)):
                 pool = in_order([*pool, *helpful])
                 continue
-            self.margins = self._margins(best)
-            if self.curved or not best or self.margins.min() > -CHILD:
-                return best
-            self.children.append(best[self.margins.round(6).argmin()])
+            margins, decided = self._directions(best)
+            if margins.min(initial=0) > -CHILD:
+                break
+            self.children.append(best[margins.round(6).argmin()])
             pool = tuple(name for name in pool if name != self.children[-1])
 
-    def _rank(self, regression: Regression) -> tuple[int, float]:
-        return self.codes.n_groups(regression), round(self.codes.length[regression], 6)
+        kept = tuple(compress(best, decided))
+        ranked = sorted(self._try(tuple(v for v in pool if v not in kept), kept), key=self._rank)
+        # A group costs more with every covariate, so a useless one could buy fewer groups.
+        return next(s for _, s in ranked if set(compress(s, codes.gains(y, s) < TIE)) <= set(kept))
 
-    def _choose(self, pool: Subset) -> Subset:
-        """Take the fewest groups, then the shortest code. Each group costs more with every
-        covariate, so a useless one could otherwise buy fewer groups."""
-        self.exact &= len(pool) <= self.most
-        [tried] = self.codes.explore([(self.target, pool, ())], self.most)
+    def _try(self, free: Subset, kept: Subset) -> list[Regression]:
+        self.exact &= len(free) <= self.most
+        [tried] = self.codes.explore([(self.target, free, kept)], self.most)
         self.tried |= dict.fromkeys(tried)
-        ranked = (subset for _, subset in sorted(tried, key=self._rank))
-        return next(s for s in ranked if (self.codes.gains(self.target, s) > TIE).all())
+        return tried
 
-    def _margins(self, subset: Subset) -> np.ndarray:
-        """Give the code lost by reading each covariate as a child of the target."""
+    def _length(self, regression: Regression) -> float:
+        return round(self.codes.length[regression], 6)
+
+    def _rank(self, regression: Regression) -> tuple[int, float]:
+        return self.codes.n_groups(regression), self._length(regression)
+
+    def _directions(self, subset: Subset) -> tuple[np.ndarray, np.ndarray]:
+        """Give the code lost by reading each covariate as a child, and whether that decides it.
+
+        It does only if the reverse also needs more groups. A margin that rests on missing edges
+        alone is often wrong, since weak edges go unseen.
+        """
         if self.curved or not subset:
-            return np.zeros(len(subset))
+            return np.zeros(len(subset)), np.zeros(len(subset), dtype=bool)
         y, starts = self.target, []
         for x, others in zip(subset, each_left_out(subset), strict=True):
             starts += [(x, others, ()), (y, others, ()), (x, others, (y,))]
-        met = self.codes.explore(starts, min(self.most, 3))
-        lengths = np.array([min(self.codes.score(pairs)) for pairs in met]).reshape(-1, 3)
-        return lengths @ [-1, 1, 1] - self.codes.length[y, subset]
+        met = self.codes.explore(starts, min(self.most, MAX_VARIED))
+        ranks = np.reshape([self._rank(min(pairs, key=self._length)) for pairs in met], (-1, 3, 2))
+        groups, margins = (np.array([-1, 1, 1]) @ ranks - self._rank((y, subset))).T
+        return margins, (margins >= CLOSE_CALL) & (groups > 0)
 
     def result(self, parents: Subset, grouping: PartitionResult) -> ParentsResult:
         """Collect the findings."""
         codes, tried = self.codes, sorted(self.tried, key=self._rank)
         alike = [s for y, s in tried if codes.labels[y, s] == codes.labels[y, parents]]
         common = tuple(name for name in parents if all(name in subset for subset in alike))
-        decided = [v in common for v in parents] if self.curved else self.margins >= CLOSE_CALL
+        margins, decided = self._directions(parents)
+        decided = np.array([v in common for v in parents], dtype=bool) if self.curved else decided
         table = pd.DataFrame(
-            {"gain": codes.gains(self.target, parents), "margin": self.margins, "decided": decided},
+            {"gain": codes.gains(self.target, parents), "margin": margins, "decided": decided},
             pd.Index(parents, name="parent", tupleize_cols=False),
         )
         subsets = pd.DataFrame(
