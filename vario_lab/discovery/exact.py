@@ -14,19 +14,19 @@ A cost(y, S) needs a search over partitions. Most are never needed: the search s
 bounds, and replaces them by true costs until every graph near the best rests on true costs alone.
 """
 
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 
 import numpy as np
 
-from ..mechanisms.dynamic import TIE, all_groups, least_costs
-from ..mechanisms.likelihood import penalties, varying_groups
+from ..mechanisms.dynamic import TIE, all_groups, best_labels, least_costs
+from ..mechanisms.likelihood import penalties, varying_groups, without_constants
 from ..mechanisms.moments import Moments
-from .knowledge import Knowledge
+from .knowledge import Knowledge, members
 
 HORIZON = 20.0  # margins are exact up to this many nats, and lower bounds beyond
-FIRST_BATCH = 1024  # parent sets; up to 8 variables, that is all of them
-BATCH = 100_000  # group costs in one table
+FEW_SETS = 1024  # parent sets; so few are all evaluated at once, and every margin is exact
+BATCH = 2**16  # numbers in one step's table
 
 
 def is_quick(n_variables: int, n_contexts: int) -> bool:
@@ -41,8 +41,11 @@ class Table:
     dispersion: float
     costs: np.ndarray
     known: np.ndarray  # a true cost, and not a lower bound
-    through: np.ndarray
-    parents: list[int]
+    parents: list[int] = field(default_factory=list)
+
+    def update(self) -> None:
+        """Compute best(y, U), F(U) and through(y, S) from the costs."""
+        self.best, self.forward, self.through = _recursion(self.costs)
 
 
 class ExactSearch:
@@ -50,117 +53,124 @@ class ExactSearch:
 
     def __init__(self, moments: Moments, knowledge: Knowledge) -> None:
         m, d = moments.means.shape
-        groups = all_groups(m)[1:]
+        groups, sets = all_groups(m)[1:], np.arange(2**d)[:, None]
         counts, covariances = moments.pool(groups)
-        self.groups = counts, groups.sum(axis=1)
-        self.varying = varying_groups(moments)
-        self.sizes = all_groups(d).sum(axis=1)
+        self.groups, self.varying = (
+            (counts[:, None], groups.sum(axis=1)[:, None]),
+            varying_groups(moments),
+        )
+        self.counts = moments.counts
+        self.sizes, self.with_target = np.bitwise_count(sets[:, 0]), sets | 1 << np.arange(d)
         # fit(g) for y given S is the difference of two log-determinants, those of S + y and of S.
-        self.excess = _log_minors(covariances)
-        self.excess *= counts / 2
-        alone = self.excess[:, (1 << np.arange(m)) - 1]
-        self.excess -= alone @ groups.T
-        sets = np.arange(2**d)[:, None]
-        self.with_target = sets | 1 << np.arange(d)
-        within = alone @ ~moments.held
+        singles = (1 << np.arange(m)) - 1
+        alone = counts[singles, None] / 2 * _log_minors(covariances[:, :, singles])
+        self.excess = np.zeros((2**m, 2**d))  # by group and by set of variables
+        for part in np.array_split(
+            np.arange(len(groups)), min(2**m - 1, 1 + 2 ** (m + d) // BATCH)
+        ):
+            fits = counts[part, None] / 2 * _log_minors(covariances[:, :, part])
+            self.excess[part + 1] = fits - groups[part] @ alone
+        within = alone.T @ ~moments.held
         required, allowed = np.array(knowledge.required), np.array(knowledge.allowed)
         possible = (sets & required == required) & (sets & ~allowed == 0)
         self.free = np.where(possible, within[self.with_target, np.arange(d)] - within, np.inf)
         self.tables: dict[float, Table] = {}
 
-    def solve(self, dispersion: float) -> tuple[float, list[int]]:
-        """Give the shortest code at a dispersion, and each variable's parents."""
-        bounds = self._bounds(dispersion)
-        table = self.tables[dispersion] = Table(dispersion, bounds, np.isinf(bounds), bounds, [])
-        table.parents = _trace(table.costs, *self._settle(table, 2 * TIE))
-        return float(table.through.min()), table.parents
+    def solve(self, dispersion: float, rival: float = np.inf) -> tuple[float, list[int]]:
+        """Give the shortest code and each variable's parents, or give up if `rival` is shorter."""
+        table = self.tables[dispersion] = Table(dispersion, self.free.copy(), np.isinf(self.free))
+        if np.count_nonzero(~table.known) <= FEW_SETS:
+            self._evaluate(table, *np.nonzero(~table.known))
+        else:
+            self._add_bounds(table)
+        table.update()
+        self._settle(table, 2 * TIE, rival)
+        table.parents = _trace(table)
+        return float(table.forward[-1]), table.parents
 
     def edges(self, dispersion: float) -> dict[tuple[int, int], tuple[float, float]]:
         """Give the gain and the margin of each arrow of the best graph."""
         table = self.tables[dispersion]
-        if not table.known.all():
-            self._settle(table, HORIZON)
+        self._settle(table, HORIZON)
         inside = all_groups(len(table.parents))
         y, x = np.nonzero(inside[table.parents])
         margins = np.where(inside[:, x], np.inf, table.through[:, y]).min(axis=0)
         sets = np.array(table.parents)[y]
-        self._evaluate(table, sets ^ 1 << x, y)
+        missing = ~table.known[sets ^ 1 << x, y]
+        self._evaluate(table, (sets ^ 1 << x)[missing], y[missing])
         gains = table.costs[sets ^ 1 << x, y] - table.costs[sets, y]
-        facts = zip(gains.tolist(), (margins - table.through.min()).tolist(), strict=True)
+        facts = zip(gains.tolist(), (margins - table.forward[-1]).tolist(), strict=True)
         return dict(zip(zip(x.tolist(), y.tolist(), strict=True), facts, strict=True))
 
-    def _settle(self, table: Table, horizon: float) -> tuple[np.ndarray, np.ndarray]:
-        """Evaluate parent sets until no bound takes part in a graph within `horizon` of the best."""
-        batch = FIRST_BATCH
-        if table.through is table.costs and np.count_nonzero(~table.known) <= batch:
-            self._evaluate(table, *np.nonzero(~table.known))
-        while True:
-            best, forward, table.through = _recursion(table.costs, self.with_target)
-            waiting = table.through[~table.known]
-            if not len(waiting) or waiting.min() > forward[-1] + horizon:
-                return best, forward
-            batch = min(batch, len(waiting))
-            bar = np.partition(waiting, batch - 1)[batch - 1] + TIE
-            self._evaluate(table, *np.nonzero(~table.known & (table.through <= bar)))
-            batch += batch // 2
+    def labels(self, parents: list[int], dispersion: float) -> np.ndarray:
+        """Give each variable's best partition of the contexts in which it varies."""
+        targets = np.arange(len(parents))
+        return best_labels(self._group_costs(np.array(parents), targets, dispersion))[1]
 
-    def _penalties(self, dispersion: float) -> np.ndarray:
-        """Tabulate the penalty by the number of parents and by the group."""
-        return penalties(*self.groups, np.arange(len(self.varying))[:, None], dispersion)
+    def _settle(self, table: Table, horizon: float, rival: float = np.inf) -> None:
+        """Evaluate parent sets until no graph within `horizon` of the best rests on a bound."""
+        batch = max(2 * table.costs.size // len(self.excess), 32)  # about as dear as one update
+        while table.forward[-1] <= rival + 2 * TIE:
+            # A set that costs more than one of its subsets is in no best graph, so it can wait.
+            waiting = ~table.known & (table.costs <= table.best + TIE)
+            through = np.sort(table.through[waiting])
+            if not len(through) or through[0] > table.forward[-1] + horizon:
+                return
+            bar = through[:batch][-1] + TIE
+            self._evaluate(table, *np.nonzero(waiting & (table.through <= bar)))
+            table.update()
 
     def _evaluate(self, table: Table, sets: np.ndarray, targets: np.ndarray) -> None:
         """Replace bounds by the cost of the best partition."""
-        price = self._penalties(table.dispersion)
-        width = max(BATCH // price.shape[1], 1)
+        width = BATCH // len(self.excess)
         for start in range(0, len(sets), width):
             s, y = sets[start : start + width], targets[start : start + width]
-            rows = self.excess[self.with_target[s, y]] - self.excess[s]
-            rows /= table.dispersion
-            rows += price[self.sizes[s]]
-            least = self._least(rows, y)
-            table.costs[s, y], table.known[s, y] = self.free[s, y] + least, True
+            least = least_costs(self._group_costs(s, y, table.dispersion), every_set=False)
+            table.costs[s, y] = self.free[s, y] + least[-1]
+        table.known[sets, targets] = True
 
-    def _least(self, rows: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        """Partition the contexts in which each target varies, given rows of group costs."""
-        by_mask = np.zeros((rows.shape[1] + 1, len(rows)))
-        by_mask[1:] = rows.T
-        if (self.varying[targets] < rows.shape[1]).any():
-            kept = np.arange(len(by_mask))[:, None] & self.varying[targets]
-            by_mask = np.take_along_axis(by_mask, kept, axis=0)
-        return least_costs(by_mask, every_set=False)[-1]
+    def _group_costs(self, sets: np.ndarray, targets: np.ndarray, dispersion: float) -> np.ndarray:
+        """Price every group, less its free fit, with one column for each regression."""
+        costs = self.excess.take(self.with_target[sets, targets], axis=1)
+        costs -= self.excess.take(sets, axis=1)
+        costs /= dispersion
+        price = penalties(*self.groups, np.arange(len(self.varying)), dispersion)
+        costs[1:] += price.take(self.sizes[sets], axis=1)
+        return without_constants(costs, self.varying[targets])
 
-    def _bounds(self, dispersion: float) -> np.ndarray:
-        """Bound each cost from below: one true group, or several groups that fit perfectly."""
-        if np.isfinite(self.free).sum() <= FIRST_BATCH:
-            return self.free.copy()
-        d, whole = len(self.varying), self.varying - 1
-        sizes, price = np.minimum(self.sizes, d - 1), self._penalties(dispersion)
-        excess = self.excess[self.with_target, whole] - self.excess[:, whole]
-        one = excess / dispersion + price[:, whole][sizes]
-        bounds = self.free + np.minimum(one, self._least_of_several(price)[sizes])
-        if smaller := [table for table in self.tables.values() if table.dispersion < dispersion]:
-            # The excess shrinks by a known ratio, so the last table bounds this one too.
-            last = max(smaller, key=lambda table: table.dispersion)
-            ratio = last.dispersion / dispersion
-            rest = self._least_of_several(price - ratio * self._penalties(last.dispersion))
-            several = (1 - ratio) * self.free + ratio * last.costs + rest[sizes]
-            bounds = np.maximum(bounds, np.minimum(self.free + one, several))
-        return bounds
+    def _add_bounds(self, table: Table) -> None:
+        """Add to the free fits the least excess and the least penalty that k groups can have."""
+        n_parents, dispersion = np.arange(len(self.varying) + 1)[:, None], table.dispersion
+        for y, (counts, excess) in enumerate(self._least_excess):
+            # The cheapest k groups are the k - 1 smallest contexts, and all the others together.
+            sizes = np.arange(len(counts), 0, -1)
+            alone = penalties(counts, np.ones(1), n_parents, dispersion)
+            rest = penalties(counts[::-1].cumsum()[::-1], sizes, n_parents, dispersion)
+            price = (alone.cumsum(axis=1) - alone + rest).T
+            table.costs[:, y] += (excess / dispersion + price.take(self.sizes, axis=1)).min(axis=0)
 
-    def _least_of_several(self, price: np.ndarray) -> np.ndarray:
-        """Give the least price of two or more groups, by the number of parents and the target."""
-        wholes, kind = np.unique(self.varying, return_inverse=True)
-        table = np.vstack([np.zeros(len(price)), price.T])
-        best, masks = least_costs(table), np.arange(1, len(table))
-        least = []
-        for whole in wholes:
-            parts = masks[(masks & ~whole == 0) & (masks != whole)]
-            least.append((table[parts] + best[whole ^ parts]).min(axis=0, initial=np.inf))
-        return np.array(least)[kind].T
+    @cached_property
+    def _least_excess(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Give each variable's context sizes, and a bound on the excess of 1, 2, ... groups.
+
+        Call a context's gap its least excess when paired with an earlier one. With k groups, two
+        of the k + 1 contexts with the widest gaps share a group, which loses the narrower gap.
+        """
+        found = []
+        for y, whole in enumerate(self.varying.tolist()):
+            singles = [1 << c for c in members(whole)]
+            pairs = [a + b for i, a in enumerate(singles) for b in singles[:i]]
+            joint = self.excess[[whole, *pairs]]
+            excess = joint.take(self.with_target[:, y], axis=1) - joint
+            runs = np.split(excess, 1 + np.arange(len(singles) - 1).cumsum())[1:]
+            gaps = np.sort([np.zeros(len(self.sizes)), *(run.min(axis=0) for run in runs)], axis=0)
+            gaps[-1] = excess[0]  # one group is known exactly
+            found.append((np.sort(self.counts[list(members(whole))]), gaps[::-1]))
+        return found
 
 
 def _log_minors(covariances: np.ndarray) -> np.ndarray:
-    """Give the log-determinant of every subset of the variables, by bit mask, for each group.
+    """Give, for each group, the log-determinant of every subset of the variables, by bit mask.
 
     Each step takes one variable, and keeps what is left both without and with regressing on it.
     """
@@ -174,10 +184,10 @@ def _log_minors(covariances: np.ndarray) -> np.ndarray:
             both[i, i:, :half] = rest = left[i + 1, i + 1 :]
             np.subtract(rest, slope * row[i:], out=both[i, i:, half:])
         left = both
-    return minors
+    return minors.T
 
 
-def _recursion(costs: np.ndarray, with_target: np.ndarray) -> tuple[np.ndarray, ...]:
+def _recursion(costs: np.ndarray) -> tuple[np.ndarray, ...]:
     """Give best(y, U), F(U) and through(y, S) of the module's formulas."""
     n_sets, d = costs.shape
     best = _running_minimum(costs.copy(), 1)
@@ -186,8 +196,8 @@ def _recursion(costs: np.ndarray, with_target: np.ndarray) -> tuple[np.ndarray, 
         forward[sets] = (forward[others] + best.take(others * d + last)).min(axis=0)
         # The same step for the complements: `last` is then the first of the variables left.
         backward[sets] = (backward[others] + best.take((n_sets - 1 - sets) * d + last)).min(axis=0)
-    around = forward[:, None] + backward[::-1][with_target]
-    around[with_target == np.arange(n_sets)[:, None]] = np.inf
+    sets, bits = np.arange(n_sets)[:, None], 1 << np.arange(d)
+    around = forward[:, None] + np.where(sets & bits, np.inf, backward[::-1].take(sets | bits))
     return best, forward, costs + _running_minimum(around, 0)
 
 
@@ -211,8 +221,9 @@ def _layers(d: int) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     return layers
 
 
-def _trace(costs: np.ndarray, best: np.ndarray, forward: np.ndarray) -> list[int]:
+def _trace(table: Table) -> list[int]:
     """Read the best graph off the tables. Among tied graphs, later names come later."""
+    costs, best, forward = table.costs, table.best, table.forward
     n_sets, d = costs.shape
     parents, left, sets = [0] * d, n_sets - 1, np.arange(n_sets)
     while left:

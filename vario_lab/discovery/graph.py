@@ -13,7 +13,12 @@ from ..core.contexts import Contexts, as_contexts
 from ..core.names import Name, check_option, listing, name_key
 from ..core.partition import Partition
 from ..mechanisms.findings import NetworkResult
-from ..mechanisms.likelihood import best_partitions, check_dispersion, choose_dispersion
+from ..mechanisms.likelihood import (
+    best_partitions,
+    check_dispersion,
+    choose_dispersion,
+    separate_constants,
+)
 from ..mechanisms.moments import Moments
 from ..mechanisms.tails import clip_residuals
 from .arrows import clear_arrows, supported_arrows
@@ -119,14 +124,25 @@ def find_graph(
     moments = Moments.of(data)
     exact = search == "auto" and is_quick(d, m)
     searcher = (ExactSearch if exact else LargerSearch)(moments, knowledge)
+    lengths = [np.inf]
+
+    def solve(step: float) -> tuple[float, list[int]]:
+        length, parents = searcher.solve(step, rival=min(lengths))
+        lengths.append(length)
+        return length, parents
+
     if given is None:
-        graphs = choose_dispersion(searcher.solve, moments)
+        graphs = choose_dispersion(solve, moments)
     else:
         ladder = [*(2.0 ** np.arange(np.ceil(np.log2(given)))).tolist(), given]
         graphs = {step: searcher.solve(step)[1] for step in ladder}
     chosen = max(graphs)
     parents, edges = graphs[chosen], searcher.edges(chosen)
-    labels, heavy = _partitions(data, moments, parents, chosen, given)
+    sets = dict(enumerate(map(members, parents)))
+    if corrections := clip_residuals(data.rows, data.scatter, sets):
+        labels = _clipped_labels(data, corrections, list(sets.values()), given)
+    else:
+        labels = separate_constants(moments, np.arange(d), searcher.labels(parents, chosen))
 
     margins = {arrow: margin for arrow, (_, margin) in edges.items()}
     decided = clear_arrows(margins, list(graphs.values()), labels, data.counts.sum())
@@ -139,18 +155,19 @@ def find_graph(
         graph.add_edge(names[x], names[y], **facts)
     found = (Partition.from_labels(data.contexts, row) for row in labels.tolist())
     partitions = dict(zip(names, found, strict=True))
-    return GraphResult(graph, partitions, exact, chosen, _notes(data, moments, heavy, chosen))
+    return GraphResult(
+        graph, partitions, exact, chosen, _notes(data, moments, list(corrections), chosen)
+    )
 
 
-def _partitions(
-    data: Contexts, moments: Moments, parents: list[int], chosen: float, given: float | None
-) -> tuple[np.ndarray, list[int]]:
-    """Give each variable's partition, after clipping heavy tails, and the variables clipped."""
-    d, sets = len(parents), [members(own) for own in parents]
-    corrections = clip_residuals(data.rows, data.scatter, dict(enumerate(sets)))
-    heavy, targets = list(corrections), np.arange(d)
-    if not heavy:
-        return best_partitions(moments, targets, sets, chosen)[1], heavy
+def _clipped_labels(
+    data: Contexts,
+    corrections: dict[int, list[np.ndarray]],
+    sets: list[tuple[int, ...]],
+    given: float | None,
+) -> np.ndarray:
+    """Give each variable's partition after its heavy tails are clipped."""
+    d, heavy, targets = len(sets), list(corrections), np.arange(len(sets))
     # The clipped targets are extra columns, as their children still depend on the unclipped ones.
     targets[heavy] = d + np.arange(len(heavy))
     blocks = (
@@ -163,7 +180,7 @@ def _partitions(
         costs, labels = best_partitions(clipped, targets, sets, dispersion)
         return costs.sum(), labels
 
-    return solve(given)[1] if given else choose_dispersion(solve, clipped).popitem()[1], heavy
+    return solve(given)[1] if given else choose_dispersion(solve, clipped).popitem()[1]
 
 
 def _notes(

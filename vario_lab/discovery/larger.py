@@ -13,7 +13,7 @@ import numpy as np
 
 from ..core.progress import progress
 from ..mechanisms.dynamic import TIE
-from ..mechanisms.likelihood import by_size
+from ..mechanisms.likelihood import best_partitions, by_size
 from ..mechanisms.merging import Merges, merge_contexts
 from ..mechanisms.moments import Moments
 from .knowledge import Knowledge, members
@@ -33,19 +33,22 @@ class LargerSearch:
         self.costs: list[dict[int, float]] = []
         self.additions: dict[tuple[int, int], list[int]] = {}
         self.found: dict[float, dict[tuple[int, int], tuple[float, float]]] = {}
-        self.shortest = np.inf
+        self.parents: list[int] = []
         required = nx.DiGraph({y: members(knowledge.required[y]) for y in self.variables})
         self.sequence = list(nx.lexicographical_topological_sort(required.reverse()))
 
-    def solve(self, dispersion: float) -> tuple[float, list[int]]:
-        """Give a short code at a dispersion, and each variable's parents."""
+    def solve(self, dispersion: float, rival: float = np.inf) -> tuple[float, list[int]]:
+        """Give a short code and each variable's parents, or give up if `rival` looks shorter."""
         self.dispersion, self.costs = dispersion, [{} for _ in self.variables]
         for keys, merges in self.scored:
             self._note(keys, merges)
+        length = sum(self.costs[y][own] for y, own in enumerate(self.parents))
+        if self.parents and length > rival + 2 * TIE:
+            return length, self.parents
         if not self.scored:
             pools = first_candidates(self.moments, self.knowledge.allowed, MAX_POOL)
             self._score((y, subset) for y in self.variables for subset in _subsets(pools[y]))
-        options, kicked = [Options(costs) for costs in self.costs], False
+        options = [Options(costs) for costs in self.costs]
         with progress(None, f"Searching at dispersion {dispersion:g}") as rounds:
             while True:
                 order = Order(self.sequence, options)
@@ -57,11 +60,17 @@ class LargerSearch:
                 elif not self._kick(order):
                     break
                 rounds.update()
-        return order.cost, order.parents
+        self.parents = order.parents
+        return order.cost, self.parents
 
     def edges(self, dispersion: float) -> dict[tuple[int, int], tuple[float, float]]:
         """Give the gain and the margin of each arrow. A margin is an upper bound."""
         return self.found[dispersion]
+
+    def labels(self, parents: list[int], dispersion: float) -> np.ndarray:
+        """Give each variable's best partition."""
+        sets = [members(own) for own in parents]
+        return best_partitions(self.moments, self.variables, sets, dispersion)[1]
 
     def _kick(self, order: Order) -> bool:
         """Try to do without each arrow, and tell whether that led to a shorter code."""

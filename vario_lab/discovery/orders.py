@@ -17,12 +17,13 @@ class Options(dict[int, tuple[float, int]]):
     def __init__(self, costs: Mapping[int, float]) -> None:
         self.useful: list[tuple[float, int]] = []  # the sets that beat all their subsets
         self.candidates = 0
-        for parents in sorted(costs, key=int.bit_count):
-            cost = costs[parents]
-            if not any(other <= cost and not fewer & ~parents for other, fewer in self.useful):
+        for cost, parents in sorted(zip(costs.values(), costs, strict=True)):
+            for _, cheaper in self.useful:
+                if cheaper & parents == cheaper:
+                    break
+            else:
                 self.useful.append((cost, parents))
                 self.candidates |= parents
-        self.useful.sort()
 
     def __missing__(self, earlier: int) -> tuple[float, int]:
         later = ~earlier
@@ -115,10 +116,11 @@ class Order:
         self.sequence.remove(v)
         anchor = near[place] if place < now else near[place - 1]
         self.sequence.insert(self.sequence.index(anchor) + (place > now), v)
-        affected = self.near[v]
+        affected = self.choice(v)[1]
         for u in near[min(place, now) : max(place, now)]:
             old = self.choice(u)[1]
             earlier[u] ^= bit
             earlier[v] ^= 1 << u
-            affected |= old | self.choice(u)[1]
-        return members(affected & ~bit)
+            if (new := self.choice(u)[1]) != old:
+                affected |= old | new | 1 << u
+        return members((affected | self.choice(v)[1]) & ~bit)

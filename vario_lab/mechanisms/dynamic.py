@@ -13,7 +13,7 @@ from functools import cache
 import numpy as np
 
 TIE = 1e-6  # code lengths closer than this are equal
-CACHED = 400_000  # the numbers that one batch works on, so that they stay in the processor's cache
+CACHED = 200_000  # the numbers that one batch works on, so that they stay in the processor's cache
 
 
 def all_groups(m: int) -> np.ndarray:

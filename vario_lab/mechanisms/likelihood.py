@@ -134,6 +134,13 @@ def varying_groups(moments: Moments) -> np.ndarray:
     return (1 << np.arange(len(moments.counts))) @ ~moments.held
 
 
+def without_constants(table: np.ndarray, varying: np.ndarray) -> np.ndarray:
+    """Let each group of a table cost what its members within that column's `varying` mask cost."""
+    if (varying == len(table) - 1).all():
+        return table
+    return np.take_along_axis(table, np.arange(len(table))[:, None] & varying, axis=0)
+
+
 def separate_constants(moments: Moments, targets: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Move the contexts in which a row's target is constant into groups of their own."""
     if moments.held.any():
@@ -195,10 +202,7 @@ def _table(
     free = fit[:, (1 << np.arange(m)) - 1] @ members.T
     price = penalties(counts, members.sum(axis=1), columns.shape[1] - 1, dispersion)
     table = np.vstack([np.zeros(len(columns)), (free + (fit - free) / dispersion + price).T])
-    if not moments.held.any():
-        return table
-    varying = np.arange(2**m)[:, None] & varying_groups(moments)[columns[:, -1]]
-    return np.take_along_axis(table, varying, axis=0)
+    return without_constants(table, varying_groups(moments)[columns[:, -1]])
 
 
 def _constant_labels(moments: Moments, target: int) -> np.ndarray:

@@ -49,13 +49,19 @@ def clip_residuals(
     parents
         The covariates of each target.
     """
-    targets = list(parents)
-    weights = np.zeros((len(blocks), len(targets), scatter.shape[1]))  # from rows to residuals
-    for row, target in enumerate(targets):
-        covariates = np.array([parents[target]], dtype=np.intp)
-        weights[:, row, covariates] = -regress_subsets(scatter, target, covariates)[0]
-        weights[:, row, target] = 1
-    residuals = [own @ centre(block)[1].T for own, block in zip(weights, blocks, strict=True)]
+    targets, (m, d, _) = list(parents), scatter.shape
+    # Column d is zero. It pads the sets to one size, so that one sweep fits every regression.
+    size = max(map(len, parents.values()))
+    columns = np.array([[*parents[y], *[d] * (size - len(parents[y])), y] for y in targets])
+    padded = np.zeros((m, d + 1, d + 1))
+    padded[:, :d, :d] = scatter
+    picked = padded[:, columns[:, :, None], columns[:, None, :]]
+    slopes = regress_subsets(picked, size, np.arange(size)[None])[0][:, :, 0]
+    weights, each = np.zeros((m, len(targets), d + 1)), np.arange(len(targets))
+    weights[:, each[:, None], columns[:, :-1]], weights[:, each, targets] = -slopes, 1
+    residuals = [
+        own[:, :d] @ centre(block)[1].T for own, block in zip(weights, blocks, strict=True)
+    ]
     return {
         targets[row]: [clip(own[row]) - own[row] for own in residuals]
         for row in np.flatnonzero(is_heavy(residuals))
