@@ -20,11 +20,12 @@ def check_header(frame: pd.DataFrame, names: Iterable[Name]) -> list[Name]:
     """Check that `frame` is a table that has each of the named columns once."""
     if not isinstance(frame, pd.DataFrame):
         raise ValueError(f"Expected a pandas DataFrame, not {type(frame).__name__}.")
-    repeated = set(frame.columns[frame.columns.duplicated()])
-    names = list(names)
-    if clashes := repeated.intersection(names):
-        raise ValueError(f"Several columns are called {listing(clashes)}. Rename or remove one.")
-    return known_names(names, list(frame.columns), "column")
+    names, header = list(names), frame.columns.tolist()
+    if not frame.columns.is_unique and (clashes := [n for n in names if header.count(n) > 1]):
+        raise ValueError(
+            f"Several columns are called {listing(dict.fromkeys(clashes))}. Rename or remove one."
+        )
+    return known_names(names, dict.fromkeys(header), "column")
 
 
 def check_numeric(frame: pd.DataFrame, names: Iterable[Name], remedy: str = LEAVE_OUT) -> None:
@@ -42,11 +43,12 @@ def check_numeric(frame: pd.DataFrame, names: Iterable[Name], remedy: str = LEAV
 def as_numbers(frame: pd.DataFrame, names: Iterable[Name], remedy: str = LEAVE_OUT) -> np.ndarray:
     """Take the named columns as floats, with NaN for gaps. Text and dates are refused."""
     names = check_header(frame, names)
-    check_numeric(frame, names, remedy)
-    values = np.empty((len(frame), len(names)), order="F")
-    for position, name in enumerate(names):
-        values[:, position] = frame[name].to_numpy(dtype=float, na_value=np.nan)
-    return values
+    block = frame.take([frame.columns.get_loc(name) for name in names], axis=1)
+    if all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in block.dtypes):
+        return np.asfortranarray(block.to_numpy(dtype=float, copy=True))
+    check_numeric(block, names, remedy)
+    floats = [column.to_numpy(dtype=float, na_value=np.nan) for _, column in block.items()]
+    return np.array(floats).T
 
 
 def _is_numeric(column: pd.Series) -> bool:

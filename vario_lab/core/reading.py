@@ -14,13 +14,14 @@ import pandas as pd
 
 from . import columns
 from .contexts import Contexts
-from .names import Name, check_option, listing
-from .numerals import parse_numbers
+from .names import Name, check_option, known_names, listing
+from .numerals import GAPS, is_number, parse_numbers
 from .origin import Origin, call_text
 from .tables import Table, read_sheets, read_text
 
 File = str | os.PathLike | BinaryIO
-MAX_BYTES = 2_000_000_000  # a file; reading takes about four times its size in memory
+Tables = list[tuple[str, str, Table]]  # each with its place, for messages, and its name
+MAX_BYTES = 2_000_000_000  # a file; reading takes about three times its size in memory
 WORKBOOKS = {".xlsx", ".xlsm"}
 OTHER_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".parquet", ".sav", ".dta", ".gz", ".zip"}
 
@@ -31,6 +32,7 @@ def read_contexts(
     variables: Iterable[str] | None = None,
     missing: str = "raise",
     *,
+    exclude: Iterable[str] | None = None,
     decimal: str | None = None,
     sheets: Iterable[str] | None = None,
 ) -> Contexts:
@@ -47,6 +49,8 @@ def read_contexts(
         The column that names the contexts. Without one, the names of the files or sheets do.
     variables, missing
         As in `Contexts.from_frame`.
+    exclude
+        Columns to leave out, when that is shorter than naming the `variables`.
     decimal
         "." or ",". Needed only if a number such as 1,234 can be read in two ways.
     sheets
@@ -61,22 +65,48 @@ def read_contexts(
     (('NA', '007'), [2.0, 4.0])
     """
     check_option("missing", missing, ["raise", "drop"])
-    if decimal is not None:
-        check_option("decimal", decimal, [".", ","])
-    variables, sheets = _as_list(variables), _as_list(sheets)
-    given = _as_list(files) or []
-    paths = [Path(str(getattr(f, "name", "data.csv")) if hasattr(f, "read") else f) for f in given]
-    shown = _short_names(paths)
-    tables = _read_all(given, paths, shown, context or "context", decimal, sheets)
-    frame, label = _stack(tables, context, variables, decimal)
-    data = Contexts.from_frame(frame, label, missing=missing)
+    variables, exclude, sheets = map(_as_list, (variables, exclude, sheets))
+    paths, tables = _read_all(files, context, decimal, sheets)
+    frames, label, names = _match(tables, context, variables, exclude or [])
+    labelled = _has_labels(tables, frames, context)
+    parts = []
+    for (place, own, table), frame in zip(tables, frames, strict=True):
+        with _reading(place):
+            columns.check_header(frame, [label] if labelled else [])
+            if len(tables) > 1 and (lacking := [name for name in names if name not in frame]):
+                choose = ", or the sheets in sheets=" if place.startswith("sheet") else ""
+                raise ValueError(
+                    f"there is no column {listing(lacking)}. Add or rename it, or "
+                    f"{columns.LEAVE_OUT}{choose}."
+                )
+            part = _numbers(frame, names, decimal or table.decimal, certain=decimal is not None)
+            part[label] = _labels(frame[label]) if labelled else own
+            parts.append(part)
+    data = Contexts.from_frame(pd.concat(parts) if parts[1:] else parts[0], label, missing=missing)
 
-    options = {"context": context, "variables": variables, "decimal": decimal, "sheets": sheets}
-    options["missing"] = None if missing == "raise" else missing
-    code = call_text("vl.read_contexts", shown if len(shown) > 1 else shown[0], **options)
-    return replace(
-        data, origin=Origin(tuple(path.absolute() for path in paths), (f"data = {code}",))
+    shown = _short_names(paths)
+    code = call_text(
+        "data = vl.read_contexts",
+        shown if shown[1:] else shown[0],
+        context=context,
+        variables=variables,
+        missing=None if missing == "raise" else missing,
+        exclude=exclude,
+        decimal=decimal,
+        sheets=sheets,
     )
+    return replace(data, origin=Origin(tuple(path.absolute() for path in paths), (code,)))
+
+
+def list_columns(files: File | Iterable[File]) -> dict[str, bool]:
+    """List the columns of files, and tell for each whether most of its first cells are numbers."""
+    tables = _read_all(files, None, None, None)[1]
+    numeric: dict[str, bool] = {}
+    for frame in _match(tables, None, None, [])[0]:
+        for name, column in frame.head(1000).items():
+            cells = [text for text in map(str, column.dropna()) if text not in GAPS]
+            numeric.setdefault(str(name), 2 * sum(map(is_number, cells)) > len(cells))
+    return numeric
 
 
 def _as_list(given: object) -> list | None:
@@ -113,17 +143,16 @@ def _reading(place: str) -> Iterator[None]:
 
 
 def _read_all(
-    files: Sequence[File],
-    paths: Sequence[Path],
-    shown: Sequence[str],
-    context: str,
-    decimal: str | None,
-    sheets: list[str] | None,
-) -> list[tuple[str, str, Table]]:
-    """List each table with its place, for messages, and its name, should it be a context."""
+    files: File | Iterable[File], context: str | None, decimal: str | None, sheets: list[str] | None
+) -> tuple[list[Path], Tables]:
+    """Give the files' paths, and their tables."""
+    if decimal is not None:
+        check_option("decimal", decimal, [".", ","])
+    given = _as_list(files) or []
+    paths = [Path(str(getattr(f, "name", "data.csv")) if hasattr(f, "read") else f) for f in given]
     stems = [path.stem for path in paths]
     tables = []
-    for file, path, name in zip(files, paths, shown, strict=True):
+    for file, path, name in zip(given, paths, _short_names(paths), strict=True):
         stem = normalize("NFC", path.stem if len(set(stems)) == len(stems) else name)
         with _reading(f"'{name}'"):
             if path.suffix.lower() in OTHER_FORMATS:
@@ -134,55 +163,45 @@ def _read_all(
             if isinstance(content, str):
                 content = content.encode()
             if path.suffix.lower() not in WORKBOOKS:
-                tables.append((f"'{name}'", stem, read_text(content, context, decimal)))
+                tables.append(
+                    (f"'{name}'", stem, read_text(content, context or "context", decimal))
+                )
                 continue
             book = read_sheets(content, sheets)
         for sheet, table in book.items():
-            own = sheet if len(files) == 1 else stem if len(book) == 1 else f"{stem}/{sheet}"
+            own = sheet if len(given) == 1 else stem if len(book) == 1 else f"{stem}/{sheet}"
             tables.append((f"sheet '{sheet}' of '{name}'", own, table))
-    return tables
+    return paths, tables
 
 
-def _stack(
-    tables: Sequence[tuple[str, str, Table]],
-    context: str | None,
-    variables: list[str] | None,
-    decimal: str | None,
-) -> tuple[pd.DataFrame, Name]:
-    """Match the tables' columns, and stack their numbers beside one column of labels."""
-    label: Name = context or "context"
-    names = [label, *(variables or [])]
-    frames = []
+def _match(
+    tables: Tables, context: str | None, variables: list[str] | None, exclude: list[str]
+) -> tuple[list[pd.DataFrame], str, list[str]]:
+    """Spell the tables' columns alike. Give them with the context column and the variables."""
+    label = context or "context"
+    if label in (variables or []):
+        raise ValueError(f"'{label}' names the contexts. Take it out of variables=.")
+    known, frames = [label, *(variables or []), *exclude], []
     for _, _, table in tables:
-        frames.append(_respelled(table.frame, names))
-        names += [n for n in frames[-1].columns.unique() if variables is None and n not in names]
-    headers = [str(name) for frame in frames for name in frame.columns]
-    if len(tables) == 1 and context is None and label not in headers:
+        frames.append(_respelled(table.frame, known))
+        known += [name for name in frames[-1].columns.unique() if name not in known]
+    headers = list(dict.fromkeys(name for frame in frames for name in frame.columns))
+    unwanted = [label, *known_names(exclude, headers, "column")]
+    chosen = headers if variables is None else variables
+    return frames, label, [name for name in chosen if name not in unwanted]
+
+
+def _has_labels(tables: Tables, frames: Sequence[pd.DataFrame], context: str | None) -> bool:
+    """Tell whether a column names the contexts, rather than the files or the sheets."""
+    headers = [name for frame in frames for name in frame.columns]
+    if context is not None:  # a near miss is a typing error, and gets its message
+        return len(tables) == 1 or bool(get_close_matches(context, headers, cutoff=0.75))
+    if len(tables) == 1 and "context" not in headers:
         raise ValueError(
             f"Say which column of {tables[0][0]} names the contexts, with context=. "
             f"Choose from {listing(headers)}. Or give one file or sheet per context."
         )
-    misspelt = context is not None and get_close_matches(context, headers, cutoff=0.75)
-    labelled = len(tables) == 1 or label in headers or misspelt
-    if label in names[1:]:
-        raise ValueError(f"'{label}' names the contexts. Take it out of variables=.")
-
-    parts = []
-    for (place, own, table), frame in zip(tables, frames, strict=True):
-        with _reading(place):
-            if labelled:
-                columns.check_header(frame, [label])
-            if len(tables) > 1 and (lacking := [n for n in names[1:] if n not in frame]):
-                choose = ", or the sheets in sheets=" if place.startswith("sheet") else ""
-                raise ValueError(
-                    f"there is no column {listing(lacking)}. Add or rename it, or name the "
-                    f"columns to keep in variables={choose}."
-                )
-            part = _numbers(frame, names[1:], decimal or table.decimal, decimal is not None)
-            part[label] = _labels(frame[label]) if labelled else own
-            parts.append(part)
-    stacked = pd.concat(parts) if len(parts) > 1 else parts[0]
-    return stacked, label
+    return "context" in headers
 
 
 def _respelled(frame: pd.DataFrame, names: Sequence[Name]) -> pd.DataFrame:
@@ -202,7 +221,7 @@ def _numbers(
     if nameless := [name for name in names if str(name).startswith("(column ")]:
         raise ValueError(f"{listing(nameless)} has no name. Give it one, or {columns.LEAVE_OUT}.")
     numbers = parse_numbers(frame[names], decimal, certain)
-    columns.check_numeric(numbers, names)
+    columns.check_numeric(numbers, names, "name it in exclude=, or the others in variables=")
     if _ends_in_totals(numbers):
         raise ValueError(f"row {frame.index[-1]} holds the totals of the others. Remove it.")
     return numbers

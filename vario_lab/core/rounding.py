@@ -40,9 +40,10 @@ def only_rounding(
 ) -> np.ndarray:
     r"""Tell, for each weighted sum of the columns, whether rounding is all that varies in it.
 
-    Rounding column j to the step h_j adds a uniform error. So the error e of a sum with weights w has
+    Rounding column j to the step h_j adds a uniform error. So a sum with weights w errs by e, with
 
-    .. math:: \mathrm{Var}(e) = \sum_j (w_j h_j)^2 / 12, \qquad |e| \le \sum_j |w_j| h_j / 2.
+    .. math:: \mathrm{Var}(e) = \sum_j (w_j h_j)^2 / 12,
+              \qquad |e| \le \sum_j |w_j| h_j / 2.
 
     Either one column was computed from the stored others and then rounded, or all were rounded
     last. Real noise has another variance, or tails that pass the bound.

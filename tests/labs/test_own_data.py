@@ -1,0 +1,59 @@
+from datetime import datetime
+from importlib.resources import files
+from pathlib import Path
+
+import pytest
+
+import vario_lab as vl
+from vario_lab.labs.own_data import DESCRIBE, ICP
+
+EXAMPLE = files("vario_lab.data") / "messy_clinics.csv"
+
+
+@pytest.fixture
+def form(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return vl.own_data_form(EXAMPLE)
+
+
+def test_it_suggests_columns_and_refuses_in_its_own_words(form):
+    assert form.controls["context"].value == "clinic"
+    assert form.controls["variables"].value == ("height", "weight", "dose", "response", "marker")
+    assert "tick the box" in form.run()
+    assert form.result is None
+    assert "untick it" in form.set(drop=True, variables=("dose", "remarks")).run()
+    assert "needs a target" in form.set(variables=("dose", "weight"), method=ICP).run()
+
+
+def test_it_runs_the_code_that_it_exports(form):
+    Path("report").mkdir()
+    form.set(drop=True, variables=("dose",), target="response", log=("dose", "height"))
+    assert form.run() == "2 variables in 5 contexts, 700 rows."
+    assert "data.transform('log', ['dose'])" in form.result.code
+    assert "'report_2'" in form.export()
+    assert Path("report_2/report.html").read_text("utf-8") == form.result.html
+    form.set(log=())
+    assert form.result is None
+
+
+def test_one_file_per_site_by_pattern_or_by_upload(form):
+    data = vl.read_contexts(EXAMPLE, "clinic", ["dose", "response"])
+    uploads = []
+    for site in ("Bonn", "Oslo"):
+        content = data[site].to_csv().encode()
+        Path(f"{site}.csv").write_bytes(content)
+        facts = {"type": "text/csv", "size": len(content), "last_modified": datetime(2024, 1, 1)}
+        uploads.append({"name": f"<{site}>.csv", "content": memoryview(content), **facts})
+    form.path.value = "*.csv"
+    form.load()
+    form.set(method=ICP, target="response").run()
+    assert form.result.parents == ("dose",)
+    form.upload.value = uploads
+    form.set(method=DESCRIBE).run()
+    assert form.result.table["rows"].to_dict() == {"<Bonn>": 160, "<Oslo>": 150}
+
+
+def test_a_failed_load_does_not_leave_the_old_file(form):
+    form.path.value = "absent.csv"
+    assert "No file matches 'absent.csv'" in form.load()
+    assert form.run().startswith("Load a file first")

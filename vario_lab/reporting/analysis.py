@@ -1,0 +1,204 @@
+"""One analysis from data to findings, for the command, the form and your own code."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..core.contexts import Contexts, as_contexts
+from ..core.names import Name, in_order
+from ..core.origin import call_text
+from ..core.results import Result, as_text
+from ..discovery.graph import GraphResult, find_graph
+from ..discovery.stability import Stability, bootstrap
+from ..invariance.linear import ICP, icp
+from ..mechanisms.parents import ParentsResult, find_parents
+from ..prediction.pooling import METHODS, left_out_errors
+from ..prediction.results import LeftOutErrors
+from . import exports, tables
+from .checks import Checks, check_assumptions
+from .description import Description, describe
+from .findings import state_findings
+from .page import render
+from .sections import build_sections
+
+MAX_REFITTED = 500_000  # subsets x contexts², past which only quick predictors are compared
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report(Result):
+    """The result of `report`. A part that was not asked for, or has no answer, is None.
+
+    Attributes
+    ----------
+    network, stability, parents, icp, errors
+        The results of `find_graph`, `bootstrap`, `find_parents`, `icp` and `left_out_errors`.
+    changes, checks
+        What differs between the groups of each variable, and the checks of the assumptions.
+    problems
+        Why a part has no answer, by the name of its attribute.
+    code
+        The Python that repeats the analysis.
+    """
+
+    data: Contexts
+    target: Name | None
+    problems: Mapping[str, str]
+    code: str
+    network: GraphResult | None = None
+    changes: pd.DataFrame | None = None
+    checks: Checks | None = None
+    stability: Stability | None = None
+    parents: ParentsResult | None = None
+    icp: ICP | None = None
+    errors: LeftOutErrors | None = None
+
+    @cached_property
+    def description(self) -> Description:
+        """The rows kept and dropped, and each variable by context."""
+        return describe(self.data)
+
+    @cached_property
+    def findings(self) -> dict[str, list[str]]:
+        """Plain sentences, under the questions that they answer."""
+        return state_findings(self)
+
+    @cached_property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The tables of the page, by the names under which they are exported."""
+        return tables.collect(self)
+
+    @cached_property
+    def html(self) -> str:
+        """The whole page."""
+        files = [path.name for path in self.data.origin.files]
+        return render(
+            title="Causal analysis" + (f" of {files[0]}" if len(files) == 1 else ""),
+            size=self.description.summary(),
+            findings=self.findings,
+            sections=build_sections(self),
+            code=self.code,
+            version=version("vario-lab"),
+        )
+
+    def save(self, path: str | os.PathLike) -> Path:
+        """Write the page. Like `export`, this refuses to overwrite a file that was read."""
+        path = Path(path)
+        exports.check_page(path, self.data.origin.files)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(self.html, encoding="utf-8")
+        return path
+
+    def export(self, folder: str | os.PathLike) -> list[Path]:
+        """Write each of the `tables` as CSV and the graph as GraphML, and list the files."""
+        files = {f"{name}.csv": exports.csv_bytes(table) for name, table in self.tables.items()}
+        if found := self.network:
+            files["graph.graphml"] = exports.graphml_bytes(found.graph, found.partitions)
+        paths = [Path(folder, name) for name in files]
+        exports.check_outputs(paths, self.data.origin.files)
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        for path, content in zip(paths, files.values(), strict=True):
+            path.write_bytes(content)
+        return paths
+
+    def to_text(self) -> str:
+        """Give the edges, the partitions and the findings for a terminal."""
+        parts = {}
+        if found := self.network:
+            edges = found.edges["edge"].tolist()
+            parts["Edges (→ decided, — direction undecided)"] = edges or ["none"]
+            parts["Partitions"] = [f"{name}: {groups}" for name, groups in found.partitions.items()]
+        blocks = ["\n  ".join([title, *lines]) for title, lines in (parts | self.findings).items()]
+        return "\n\n".join([self.description.summary(), *blocks])
+
+    def summary(self) -> str:
+        """State the graph and the mechanisms that change."""
+        return self.network.summary() if self.network else self.problems["network"]
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the graph, with the target shaded."""
+        if self.network is None:
+            raise ValueError(self.problems["network"])
+        return self.network.plot(ax, highlight=[self.target])
+
+    def _repr_html_(self) -> str:
+        bullets = {q: "</li><li>".join(map(escape, lines)) for q, lines in self.findings.items()}
+        lists = (
+            f"<p><b>{escape(question)}</b></p><ul><li>{items}</li></ul>"
+            for question, items in bullets.items()
+        )
+        return as_text("".join(lists))
+
+
+def report(
+    data: Contexts, target: Name | None = None, *, n_resamples: int = 50, seed: int = 0
+) -> Report:
+    """Find the graph and the partitions, and how far to trust them. `Report.save` writes the page.
+
+    A part that these data do not allow is explained in the report, and the others go on.
+
+    Parameters
+    ----------
+    target
+        Also find this variable's parents, run ICP, and predict it in left-out contexts.
+    n_resamples, seed
+        For the bootstrap. With 0 resamples it is left out.
+
+    Examples
+    --------
+    >>> from vario_lab import LinearSCM
+    >>> scm = LinearSCM({"X": {}, "Y": {"X": 1}})
+    >>> rows = {"a": scm.sample(200, seed=0), "b": scm.shift(X=2).sample(200, seed=1)}
+    >>> report(Contexts.from_arrays(rows), n_resamples=0)
+    <Report: Arrows: X → Y. The mechanism changes for 'X'.>
+    """
+    given, data = data, as_contexts(data)
+    data.positions([] if target is None else [target])
+    if n_resamples < 0 or seed < 0:
+        raise ValueError("The number of resamples and the seed cannot be negative. Give 0 or more.")
+    parts: dict[str, Any] = {}
+    problems = {}
+
+    def attempt(name: str, method: Callable[..., object], *arguments: Any, **options: Any) -> None:
+        try:
+            parts[name] = method(data, *arguments, **options)
+        except ValueError as error:
+            problems[name] = str(error)
+
+    attempt("network", find_graph)
+    if network := parts.get("network"):
+        parents = {name: in_order(network.graph.predecessors(name)) for name in data.variables}
+        attempt("changes", tables.changes, parents, network)
+        attempt("checks", check_assumptions, parents, network.dispersion)
+        if n_resamples:
+            attempt("stability", bootstrap, n_resamples=n_resamples, seed=seed)
+    if target is not None:
+        attempt("parents", find_parents, target)
+        attempt("icp", icp, target)
+        work = 2 ** (len(data.variables) - 1) * len(data.contexts) ** 2
+        attempt(
+            "errors", left_out_errors, target, methods=METHODS[: 4 if work <= MAX_REFITTED else 2]
+        )
+    return Report(data, target, problems, _code(given, target, n_resamples, seed), **parts)
+
+
+def _code(data: Contexts, target: Name | None, n_resamples: int, seed: int) -> str:
+    start: Iterable[str] = [] if data.origin.files else ["# Build `data` as you did before."]
+    options = {"target": target, "n_resamples": n_resamples, "seed": seed}
+    return "\n".join(
+        [
+            "import vario_lab as vl\n",
+            *start,
+            *data.origin.code,
+            call_text("report = vl.report", **options).replace("(", "(data, ", 1),
+            "report.save('report.html')",
+        ]
+    )

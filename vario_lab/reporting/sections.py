@@ -1,0 +1,158 @@
+"""The sections of a report: what each shows, and how to read it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from ..prediction.pooling import METHODS
+from .description import MAX_PANELS
+from .page import Section, figure_html, table_html
+from .tables import SHARES
+
+if TYPE_CHECKING:
+    from .analysis import Report
+
+MAX_DRAWN = 60  # variables in the graph, and variables or contexts in the map
+
+
+def build_sections(report: Report) -> list[Section]:
+    """Build each section from its part of the report, or from the reason why that is missing."""
+    plan = [
+        ("network", "The graph", _graph),
+        ("network", "The partition map", _map),
+        ("changes", "What changed, and by how much", _changes),
+        ("stability", "Bootstrap stability", _stability),
+        ("checks", "Checks of the assumptions", _checks),
+        ("parents", f"The parents of {report.target}", _parents),
+        ("icp", "Invariant causal prediction (ICP)", _icp),
+        ("errors", "Errors in a left-out context", _errors),
+        ("description", "The data", _data),
+    ]
+    sections = []
+    for part, title, blocks in plan:
+        if part in report.problems:
+            sections.append(
+                Section(title, [f"This could not be computed. {report.problems[part]}"])
+            )
+        elif (result := getattr(report, part)) is not None:
+            sections.append(Section(title, list(blocks(report, result))))
+    return sections
+
+
+def _graph(report: Report, network: Any) -> Iterator[str]:
+    d = len(network.graph)
+    yield (
+        "An arrow runs from a direct cause to its effect. A line without a head joins two "
+        "variables whose order these data do not decide."
+    )
+    if d <= MAX_DRAWN:
+        yield figure_html(report.plot, (max(6.4, d / 2.2), max(3.4, d / 2.6)), "The causal graph")
+    yield table_html(report.tables["edges"][["edge", "gain", "margin"]].round(1))
+    yield (
+        "The search picks the graph that describes the data most briefly. The gain is how much "
+        "longer the description gets without the edge, and the margin how much longer if its "
+        "direction is forbidden. Both are in natural logarithms: 3 means odds of about 20 to 1. "
+        + ("The search was exact." if network.exact else "The search was local, not exhaustive.")
+    )
+    yield " ".join(network.notes)
+
+
+def _map(report: Report, network: Any) -> Iterator[str]:
+    d, m = len(report.data.variables), len(report.data.contexts)
+    yield (
+        "A mechanism is the regression of a variable on its direct causes, with its noise level. "
+        "Within a row, contexts with the same letter share it, and can be pooled to estimate it. "
+        "A is the largest group."
+    )
+    if max(d, m) <= MAX_DRAWN:
+        size = min(max(3.0, 0.85 * m), max(8.0, 0.25 * m)), 0.4 + 0.36 * d
+        yield figure_html(network.plot_partitions, size, "Groups of contexts for each variable")
+    else:
+        yield table_html(report.tables["partitions"].query("group != 'A'"))
+    if not network.edges["decided"].all():
+        yield "At the two ends of an undecided edge, the groups may depend on its direction."
+
+
+def _changes(report: Report, changes: Any) -> Iterator[str]:
+    if changes.empty:
+        yield "No mechanism changes between the contexts."
+        return
+    yield (
+        "Each group is compared with group A, and the terms that differ clearly are listed. The "
+        "intercept is the level at average values of the causes, and the noise level is a standard "
+        "deviation. The same data chose the groups, so take the sizes as somewhat too large."
+    )
+    shown = ["variable", "given", "contexts", "term", "in group A", "in this group", "change"]
+    yield table_html(changes.loc[changes["differs"], shown]) or "No single term stands out."
+
+
+def _stability(report: Report, stability: Any) -> Iterator[str]:
+    yield (
+        f"The search ran again on {len(stability.runs)} random halves of each context's rows. The "
+        "table says how often two variables were joined at all, and how often by a decided arrow "
+        "in either direction. Halves have less power, so the shares err on the low side. They "
+        "show chance alone: a wrong assumption can give the same wrong answer every time."
+    )
+    edges, groups = report.tables["stability"], report.tables["partition_stability"]
+    edges = edges[edges["in graph"] | (edges["joined"] >= 0.1)].drop(columns="decided")
+    yield table_html(edges.assign(**{name: edges[name].map("{:.0%}".format) for name in SHARES}))
+    yield table_html(groups["share"].map("{:.0%}".format).to_frame("same groups found"))
+
+
+def _checks(report: Report, checks: Any) -> Iterator[str]:
+    yield from checks.warnings.values() or [checks.summary()]
+    yield table_html(checks.table.round(2) + 0.0)
+    yield (
+        "Curvature shows as a positive saving when splines replace straight lines; the cell is "
+        "empty without causes, or with too few rows to tell. Heavy tails show as an excess "
+        "kurtosis above 1. The serial correlation is that of the residuals of successive rows."
+    )
+
+
+def _parents(report: Report, parents: Any) -> Iterator[str]:
+    yield (
+        "This search models the target alone, and assumes nothing about how the other variables "
+        "arise. Its margin is the description lost by reading a cause as an effect."
+    )
+    yield parents.summary()
+    yield table_html(parents.table.round(1))
+
+
+def _icp(report: Report, tests: Any) -> Iterator[str]:
+    yield (
+        "ICP tests, for each set of predictors, whether one regression holds in all contexts, and "
+        "names what every accepted set contains. It may miss a cause, but rarely invents one."
+    )
+    yield tests.summary()
+    if not tests.rejected:
+        yield table_html(tests.table)
+        yield "The effect lies between lower and upper; maximin is the value there nearest to zero."
+
+
+def _errors(report: Report, errors: Any) -> Iterator[str]:
+    yield (
+        f"Each context in turn is left out, and {report.target} is predicted there from the others. "
+        "Least squares uses all variables and rows. Anchor regression guards against shifts like "
+        "those seen. The invariant set is the best that ICP accepts, and the Vario pool is the "
+        "largest group that shares the mechanism. The figures are mean squared errors."
+    )
+    height = 0.6 + 0.36 * min(len(errors.errors), 30)
+    yield figure_html(errors.plot, (5.6, height), "Errors by left-out context and method")
+    yield table_html(errors.table.rename_axis("method"))
+    first_reasons = {method: pair for (_, method), pair in reversed(errors.reasons.items())}
+    for method, reason in first_reasons.items():
+        gaps = errors.errors[method].isna().sum()
+        yield f"No answer from “{method}” for {gaps} of the contexts. In the first: {reason}"
+    if skipped := [method for method in METHODS if method not in errors.errors]:
+        yield f"Left out as too slow for data of this size: {', '.join(skipped)}."
+
+
+def _data(report: Report, description: Any) -> Iterator[str]:
+    yield table_html(description.table)
+    more = len(report.data.variables) > MAX_PANELS
+    yield (
+        "The dot is the median, the thick bar the middle half of the rows, and the thin bar the "
+        f"middle 90%.{f' Only the first {MAX_PANELS} variables are drawn.' * more}"
+    )
+    yield figure_html(description.plot, description.figure_size, "Each variable by context")

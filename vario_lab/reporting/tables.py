@@ -1,0 +1,93 @@
+"""The tables of a report, as the page shows them and as they are exported."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from ..core.contexts import Contexts
+from ..core.names import Name, braces, in_order
+from ..core.partition import Partition
+from ..core.progress import progress
+from ..mechanisms.changes import P_VALUE, compare_groups
+from ..plots.partitions import group_letter, group_ranks
+
+if TYPE_CHECKING:
+    from ..discovery.graph import GraphResult
+    from ..discovery.stability import Stability
+    from .analysis import Report
+
+SHARES = ["joined", "left to right", "right to left"]
+CHANGES = ["variable", "given", "group", "contexts", "term", "in group A", "in this group"]
+
+
+def changes(
+    data: Contexts, parents: Mapping[Name, Sequence[Name]], network: GraphResult
+) -> pd.DataFrame:
+    """Compare each group of each variable with its largest group, A, term by term."""
+    rows = []
+    for name, partition in progress(network.partitions.items(), "Measuring changes"):
+        usual, *others = sorted(partition, key=len, reverse=True)
+        for rank, group in enumerate(others, start=1):
+            pair = Partition([usual, group])
+            terms = compare_groups(data, name, parents[name], pair, 1, network.dispersion)
+            sizes = terms[["term", "first", "second", "change", P_VALUE, "differs"]]
+            where = name, braces(parents[name]), group_letter(rank), braces(group)
+            rows += [(*where, *row) for row in sizes.itertuples(index=False)]
+    return pd.DataFrame(rows, columns=[*CHANGES, "change", P_VALUE, "differs"]).astype(
+        {"differs": bool}
+    )
+
+
+def collect(report: Report) -> dict[str, pd.DataFrame]:
+    """Gather the tables of the parts that have an answer."""
+    found = {
+        "rows": report.description.table,
+        "statistics": report.description.statistics,
+        "edges": report.network and _edges(report.network),
+        "partitions": report.network and _partitions(report.network),
+        "changes": report.changes,
+        "checks": report.checks and report.checks.table,
+        "stability": report.stability
+        and report.network
+        and _stability(report.network, report.stability),
+        "partition_stability": report.stability
+        and report.stability.partitions.astype({"partition": str}),
+        "parents": report.parents and report.parents.table,
+        "icp": report.icp and (None if report.icp.rejected else report.icp.table),
+        "left_out_errors": report.errors and report.errors.errors,
+    }
+    return {name: table for name, table in found.items() if table is not None}
+
+
+def _edges(network: GraphResult) -> pd.DataFrame:
+    """List the edges so that an undecided one has no cause and no effect."""
+    table = network.edges
+    arrows = table[["source", "target"]].astype(object).where(table["decided"], "", axis=0)
+    ends = arrows.set_axis(["cause", "effect"], axis=1)
+    return pd.concat([table[["edge", "decided"]], ends, table[["gain", "margin"]]], axis=1)
+
+
+def _partitions(network: GraphResult) -> pd.DataFrame:
+    rows = [
+        (name, context, group_letter(rank))
+        for name, partition in network.partitions.items()
+        for context, rank in group_ranks(partition).items()
+    ]
+    return pd.DataFrame(rows, columns=["variable", "context", "group"])
+
+
+def _stability(network: GraphResult, stability: Stability) -> pd.DataFrame:
+    """Write each pair as the graph has it, with the shares of its edge and of either arrow."""
+    arrows = {(x, y) for x, y, decided in network.graph.edges(data="decided") if decided}
+    rows = []
+    for pair in stability.edges.itertuples():
+        ends = pair.source, pair.target
+        x, y = next((e for e in (ends, ends[::-1]) if e in arrows), in_order(ends))
+        shares = (pair.arrow, pair.reverse) if (x, y) == ends else (pair.reverse, pair.arrow)
+        decided = (x, y) in arrows
+        rows.append((f"{x} {'→' if decided else '—'} {y}", pair.found, decided, pair.edge, *shares))
+    kinds = {"edge": object, "in graph": bool, "decided": bool} | dict.fromkeys(SHARES, float)
+    return pd.DataFrame(rows, columns=list(kinds)).astype(kinds)
