@@ -98,13 +98,15 @@ class KineticRanking(Result):
     def curves(self, model: Iterable[Name] | None = None) -> pd.DataFrame:
         """Tabulate the measured, the free and the constrained values of every series."""
         scorer, free, constrained = self._splines(model)
-        labels = pd.DataFrame(scorer.labels, columns=["experiment", "repetition"])
-        rows = labels.loc[labels.index.repeat(len(scorer.times))].reset_index(drop=True)
-        return rows.assign(
-            time=np.tile(scorer.times, len(labels)),
-            measured=scorer.y.ravel(),
-            free=(free @ scorer.smoother.values.T).ravel(),
-            constrained=(constrained @ scorer.smoother.values.T).ravel(),
+        return pd.DataFrame(
+            {
+                "experiment": [name for name, _ in scorer.labels for _ in scorer.times],
+                "repetition": [name for _, name in scorer.labels for _ in scorer.times],
+                "time": np.tile(scorer.times, len(scorer.labels)),
+                "measured": scorer.y.ravel(),
+                "free": (free @ scorer.smoother.values.T).ravel(),
+                "constrained": (constrained @ scorer.smoother.values.T).ravel(),
+            }
         )
 
     def plot(
@@ -134,7 +136,8 @@ class KineticRanking(Result):
             key += ax.plot(scorer.times, scorer.y[own].T, ls="", ms=3.5, alpha=0.6, **style)[:1]
             ax.plot(fine, basis @ free[own].T, ":", lw=1.2, color=style["color"])
             ax.plot(fine, basis @ constrained[own].T, lw=1.2, color=style["color"])
-        names = ["free", "constrained", *shown] if len(shown) <= 12 else ["free", "constrained"]
+        names = ["free", "constrained"]
+        names += [f"experiment {name}" for name in shown] if len(shown) <= 12 else []
         legend(ax, key[: len(names)], names, **beside)
         title = plain(f"Rate law with the terms {', '.join(map(str, model))}")
         ax.set(xlabel="time", ylabel=plain(self.target), title=title)

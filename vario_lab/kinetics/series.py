@@ -12,6 +12,7 @@ from ..core import columns
 from ..core.names import Name, in_order, known_names, listing
 
 MIN_TIMES, MAX_TIMES = 4, 1_000
+LARGEST = 1e50  # products of two species and the time get squared
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,7 @@ def read_series(
     columns.check_header(frame, [time, *keys, *species])
     if frame.empty:
         raise ValueError("The table has no rows. Check the filter or the file that made it.")
-    clock = columns.as_numbers(frame, [time], "give the time since the experiment began")
+    clock = columns.as_numbers(frame, [time], "name a column of elapsed times in time=")
     values = np.hstack([clock, columns.as_numbers(frame, species)])
     experiments, codes = _numbered(frame, context)
     columns.check_labels(experiments)
@@ -61,6 +62,10 @@ def read_series(
     gaps = listing(experiments[c] for c in np.unique(codes[~np.isfinite(values).all(axis=1)]))
     remedy = f"The gaps lie in experiment {gaps}. Fill them in, or drop that time from all series."
     columns.check_finite(values, [time, *species], remedy)
+    if huge := [
+        n for n, v in zip([time, *species], values.T, strict=True) if abs(v).max() > LARGEST
+    ]:
+        raise ValueError(f"Column {listing(huge)} is too large to square. Change its unit.")
 
     codes = codes * len(runs) + run_codes
     present, lengths = np.unique(codes, return_counts=True)

@@ -165,12 +165,15 @@ class OffPolicyTest(Result):
         NaN if no action could be tested. The set is then not accepted.
     table
         For each action: its logged rows, their effective size, the resampled rows and the p-value.
+    rows
+        The positions of the resampled rows in the table.
     """
 
     features: tuple[Name, ...]
     pvalue: float
     alpha: float
     table: pd.DataFrame
+    rows: np.ndarray
     _caveat: str
 
     @property
@@ -251,4 +254,5 @@ def off_policy_test(
         "resampled": list(map(len, tester.rows)),
     }
     table = pd.DataFrame({**counts, "pvalue": pvalues}, pd.Index(log.actions, name=action))
-    return OffPolicyTest(log.features, bonferroni(pvalues), alpha, table, log.caveat())
+    rows = np.sort(log.order[np.concatenate(tester.rows)])
+    return OffPolicyTest(log.features, bonferroni(pvalues), alpha, table, rows, log.caveat())

@@ -14,6 +14,7 @@ from ..core.names import Name, in_order, known_names, listing
 Features = Iterable[Name] | Mapping[Name, Iterable[Name]] | None
 MAX_LEVELS = 100  # of the action, or of a text feature
 MAX_CONTEXTS = 500
+LARGEST = 1e50  # the robust test takes fourth powers
 SMALLEST_PROPENSITY = 1e-100  # its weight can still be squared
 LEAVE_OUT = "name the columns to use in features="
 
@@ -50,8 +51,7 @@ class Encoding:
             if levels := self.levels.get(column):
                 blocks.append(np.eye(len(levels))[_codes(frame, column, levels)])
             else:
-                blocks.append(columns.as_numbers(frame, [column], LEAVE_OUT))
-                columns.check_finite(blocks[-1], [column])
+                blocks.append(_numbers(frame, column, LEAVE_OUT)[:, None])
         return np.hstack(blocks)
 
     def _columns(self, features: Iterable[Name]) -> list[Name]:
@@ -64,6 +64,8 @@ class Log:
 
     Attributes
     ----------
+    order
+        Each row's position in the table.
     context, action
         Each row's position in `contexts` and in `actions`.
     weight
@@ -75,6 +77,7 @@ class Log:
     encoding: Encoding
     contexts: tuple[Name, ...]
     actions: tuple[Name, ...]
+    order: np.ndarray
     context: np.ndarray
     action: np.ndarray
     reward: np.ndarray
@@ -122,9 +125,7 @@ def read_log(
     if frame.empty:
         raise ValueError("The table has no rows. Check the filter or the file that made it.")
     encoding = _encoding(frame, features, roles)
-    numbers = columns.as_numbers(frame, [reward, propensity], "name another column")
-    columns.check_finite(numbers, [reward, propensity])
-    rewards, chances = numbers.T
+    rewards, chances = (_numbers(frame, c, "name another column") for c in (reward, propensity))
     if len(outside := chances[(chances < SMALLEST_PROPENSITY) | (chances > 1)]):
         raise ValueError(
             f"Column '{propensity}' has {len(outside):,} propensities outside (0, 1], such as "
@@ -153,7 +154,7 @@ def read_log(
     ends = np.cumsum([0, *(len(encoding.names([feature])) for feature in encoding.groups)])
     positions = dict(zip(encoding.groups, map(range, ends, ends[1:]), strict=True))
     rows = places[order], choices[order], rewards[order], 1 / chances[order]
-    return Log(encoding, contexts, actions, *rows, centred, means, positions)
+    return Log(encoding, contexts, actions, order, *rows, centred, means, positions)
 
 
 def _encoding(frame: pd.DataFrame, features: Features, roles: list[Name]) -> Encoding:
@@ -178,6 +179,14 @@ def _encoding(frame: pd.DataFrame, features: Features, roles: list[Name]) -> Enc
             declared = getattr(frame[name].dtype, "categories", ())
             levels[name] += in_order(set(declared) - set(levels[name]))[:MAX_LEVELS]
     return Encoding(groups, levels)
+
+
+def _numbers(frame: pd.DataFrame, column: Name, remedy: str) -> np.ndarray:
+    values = columns.as_numbers(frame, [column], remedy)
+    columns.check_finite(values, [column])
+    if np.abs(values).max(initial=0) > LARGEST:
+        raise ValueError(f"Column '{column}' is too large to square. Change its unit.")
+    return values[:, 0]
 
 
 def _labels(frame: pd.DataFrame, column: Name, most: int, remedy: str) -> tuple[Name, ...]:

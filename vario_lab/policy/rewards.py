@@ -87,13 +87,13 @@ class Learner:
         table = np.column_stack([log.x, log.reward])
         shape = N_FOLDS + 1, len(log.actions), table.shape[1]
         self.means, self.scatter = np.zeros(shape), np.zeros((*shape, shape[-1]))
-        rng, folds = np.random.default_rng([seed, 1]), np.zeros(len(table), dtype=int)
+        rng, folds = np.random.default_rng(seed).spawn(1)[0], np.zeros(len(table), dtype=int)
         for a, action in enumerate(log.actions):
             rows = np.flatnonzero(log.action == a)
             if len(rows) < N_FOLDS:
                 raise ValueError(
-                    f"Action '{action}' has {len(rows)} rows, and its reward cannot be learnt from "
-                    f"fewer than {N_FOLDS}. Add rows, or remove that action."
+                    f"Action '{action}' has too few rows to learn its reward: {len(rows)}. "
+                    f"Give it at least {N_FOLDS}, or remove that action."
                 )
             folds[rows] = rng.permutation(len(rows)) % N_FOLDS
             for fold in range(N_FOLDS + 1):  # the last one leaves nothing out

@@ -156,7 +156,8 @@ def shifted_test(
             f"size={size!r} is impossible. Give a whole number from 1 to "
             f"{np.count_nonzero(ratios):,}, the number of rows with a positive weight."
         )
-    rows, sampler = resample(ratios, size, sampler, np.random.default_rng(seed))
+    rng = np.random.default_rng(seed).spawn(1)[0]  # simulated data may have used the same seed
+    rows, sampler = resample(ratios, size, sampler, rng)
     outcome = test(table.take(rows, axis=0))
     pvalue = getattr(outcome, "pvalue", outcome)
     if not isinstance(pvalue, int | float | np.floating) or not 0 <= pvalue <= 1:

@@ -133,7 +133,7 @@ def _parse(reaction: str) -> list[Counter[str]]:
     for side, count in zip(sides, counts, strict=True):
         for part in re.split(r"\s\+\s", side) if side.strip() else []:
             match = re.fullmatch(r"\s*(?:(\d+)\s+)?(\S+)\s*", part)
-            if not match or re.search(r"\w\+\w", part):
+            if not match or re.search(r"\w\+\w|^\d+[A-Za-z]", match[2]):
                 raise ValueError(f"Cannot read '{reaction}'. Space it as in 'A + B -> 2 C'.")
             count[match[2]] += int(match[1] or 1)
     return counts
@@ -153,12 +153,17 @@ def measure_curves(
     if n_repetitions < 1 or not noise >= 0 or not curves:
         raise ValueError("Give at least one experiment, one repetition, and a noise from 0 up.")
     rng = np.random.default_rng(seed)
-    tables = {}
-    for experiment, exact in curves.items():
-        spread = noise * np.ptp(exact.to_numpy(), axis=0) + 1e-7
+    species, labels, readings = list(next(iter(curves.values())).columns), [], []
+    for experiment, table in curves.items():
+        if list(table.columns) != species:
+            raise ValueError(f"Experiment '{experiment}' has other species. Give all the same.")
+        exact = table.to_numpy()
+        spread = noise * np.ptp(exact, axis=0) + 1e-7
         for repetition in range(1, n_repetitions + 1):
-            tables[experiment, repetition] = exact + spread * rng.standard_normal(exact.shape)
-    return pd.concat(tables, names=["experiment", "repetition", "time"]).reset_index()
+            labels += [(experiment, repetition, time) for time in table.index.tolist()]
+            readings.append(exact + spread * rng.standard_normal(exact.shape))
+    keys = pd.DataFrame(labels, columns=["experiment", "repetition", "time"])
+    return pd.concat([keys, pd.DataFrame(np.vstack(readings), columns=species)], axis=1)
 
 
 # Brands and van Boekel (2002), as in BioModels BIOMD0000000052 (CC0); in mmol/l and minutes.

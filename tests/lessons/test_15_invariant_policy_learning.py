@@ -1,0 +1,94 @@
+import re
+
+import numpy as np
+import pytest
+
+import vario_lab as vl
+
+pytestmark = pytest.mark.lesson("15")
+
+
+def rewards(lesson, **values):
+    """At home, in the new clinic and at worst: a row for the chosen policy, and one for X2's."""
+    return np.reshape(re.findall(r"-?\d\.\d\d", lesson["travel"].reset(**values)), (2, 3)).astype(
+        float
+    )
+
+
+@pytest.mark.parametrize("bias", [0.0, 1.0])
+def test_the_best_policy_at_home_fails_abroad_whatever_the_log(lesson, bias):
+    home, abroad, worst = np.subtract(*rewards(lesson, bias=bias))
+    assert home > 0.2
+    assert max(abroad, worst) < -1
+
+
+def test_the_invariant_policy_is_flat_and_has_the_best_worst_case(lesson):
+    worst = {f: rewards(lesson, features=f)[0, 2] for f in [(), ("X1",), ("X2",), ("X1", "X2")]}
+    assert max(worst, key=worst.get) == ("X2",)
+    assert np.ptp(lesson["deploy"](("X2",), 2.0, 1.0, 0)[0]) < 0.1
+
+
+def test_the_visible_code_is_the_librarys_policy(lesson):
+    policy = vl.learn_policy(lesson["log"], ["X1", "X2"])
+    assert (lesson["learn_by_hand"](["X1", "X2"]) == policy.predict(lesson["log"])).all()
+
+
+def test_invariance_depends_on_the_policy(lesson):
+    def verdicts(**values):
+        return re.findall("accepted|rejected", lesson["testing"].reset(**values))
+
+    assert verdicts() == verdicts(seed=1) == ["rejected", "accepted"]
+    assert verdicts(bias=0.0) == ["accepted", "accepted"]
+    assert verdicts(features=("X1", "X2")) == ["rejected", "rejected"]
+    kept = [lesson["testing"].reset(bias=bias).split()[-2] for bias in (0.0, 0.5, 1.5)]
+    assert (np.diff([int(count.replace(",", "")) for count in kept]) < 0).all()
+
+
+def test_the_shifted_test_holds_its_level_until_the_resample_is_too_large(lesson):
+    rates = lesson["rejections"] / 500
+    assert rates[63] == pytest.approx(0.05, abs=0.02)
+    assert rates[3000] > 0.5
+    tests = [
+        vl.shifted_test(*lesson["chain"](0.4, run), lesson["correlation_test"], sampler="rejection")
+        for run in range(20)
+    ]
+    assert sum(test.pvalue < 0.05 for test in tests) >= 19
+
+
+def test_the_invariant_set_wins_although_two_others_are_more_valuable(lesson):
+    assert lesson["best"].features == ("X2",)
+    assert lesson["best"].table["accepted"].tolist() == [False, False, True, False]
+    assert lesson["treated"]["X1"].mean() > lesson["log"]["X1"].mean() + 0.5
+
+
+def test_the_warfarin_ordering_appears_on_the_simulated_cohort(lesson):
+    assert lesson["REAL_DATA"] is False
+    for row in (lesson["dosing"].mean(), lesson["dosing"].min()):
+        assert row["oracle"] > row["invariant"] > max(row["predictive"], row["all"])
+
+
+def test_numbers_in_the_prose(lesson):
+    both, safe = rewards(lesson)
+    rates, worst, doses = (
+        lesson["rejections"] / 500,
+        lesson["regrets"].max(),
+        -lesson["dosing"].mean(),
+    )
+    treated, plain = lesson["treated"], lesson["means"]
+    size = vl.shifted_test(*lesson["chain"](), lesson["correlation_test"]).size
+    lesson.assert_numbers(
+        f"earns {both[0]:.2f} in the known clinics, against {safe[0]:.2f}",
+        f"earns ${both[1]:.2f}$, against {safe[1]:.2f}",
+        "at the level 5% should reject in 5% of runs",
+        f"$n^{{0.45}}$, here {size}, and it rejects in {rates[size]:.1%}",
+        f"With 3,000 rows the test rejects in {rates[3000]:.1%}",
+        f"is {worst['invariant']:.2f} for the invariant policy, and {worst['all features']:.2f}",
+        f"dose by {doses['invariant']:.1f} mg",
+        f"predictive ones by {doses['predictive']:.1f}",
+        f"weighted mean is ${np.average(treated.R, weights=1 / treated.p):.2f}$",
+        f"the truth is ${lesson['clinics'].rewards[:, 1].mean():.2f}$",
+        f"plain mean, ${treated.R.mean():.2f}$",
+        "direct=0.4",
+        f"in {np.sum(np.less(lesson['pvalues'], 0.05))} of the 100 runs",
+        f"by only {abs(plain['invariant'] - plain['predictive']):.2f} mg",
+    )
