@@ -1,8 +1,10 @@
 """How often the paper's scores and algorithms are right, on its own simulation settings."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from itertools import product
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -17,7 +19,7 @@ SCORES = ("mdl", "elbow")
 SEEDS = range(1000, 1040)
 
 
-def exact_partitions(sims: Iterable[Simulation], **options: str | float) -> float:
+def exact_partitions(sims: Iterable[Simulation], **options: Any) -> float:
     """Give the share of the variables whose partition is found, given their true parents."""
     right = []
     for sim in sims:
@@ -49,7 +51,7 @@ def show(title: str, rows: dict) -> None:
 def main() -> None:
     """Print the figures."""
     sims = {s: [vl.simulate(s, seed=seed) for seed in SEEDS] for s in (*SETTINGS, "none")}
-    rows = {}
+    rows: dict[Any, Any] = {}
     for score, sigma in product(SCORES, ("auto", 1.0)):
         row = {s: exact_partitions(sims[s], score=score, sigma=sigma) for s in sims}
         rows[score, sigma] = row | {"mean": np.mean([*row.values()])}
@@ -64,8 +66,8 @@ def main() -> None:
     small = {n: [uneven(sim, n) for sim in sims["mechanism"]] for n in (100, 25)}
     show("With one small context", {n: {"auto": exact_partitions(small[n])} for n in small})
 
-    methods = {
-        ("vario", rule, score): lambda data, s=score, r=rule: parents_of_all(data, s, r)
+    methods: dict[tuple, Callable] = {
+        ("vario", rule, score): partial(parents_of_all, score=score, rule=rule)
         for rule, score in product(("average", "strict", "intersection"), SCORES)
     } | {("vario_g", "average", s): lambda data, s=s: vl.vario_g(data, s).graph for s in SCORES}
     methods["complete graph", "", ""] = lambda data: nx.complete_graph(data.variables, nx.DiGraph)

@@ -12,7 +12,7 @@ CHAIN = vl.LinearSCM({"X": {}, "Y": {"X": 1}, "Z": {"Y": 1}})
 
 
 def sample(*models, n_rows=400):
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     return vl.Contexts.from_arrays([model.sample(n_rows, rng) for model in models])
 
 
@@ -82,7 +82,7 @@ def test_a_root_has_no_parents_whether_it_changes_or_not():
 
 
 def test_a_change_of_slope_is_found_although_the_mean_stays():
-    result = vl.vario(sample(CHAIN, CHAIN, CHAIN.change("Y", slopes={"X": -1})), "Y")
+    result = vl.vario(sample(CHAIN, CHAIN, CHAIN.change("Y", slopes={"X": 2})), "Y")
     assert "X" in result.parents
     assert result.intervened() == (2,)
 

@@ -24,7 +24,7 @@ LEVEL = 0.01  # of the test that a covariate matters
 MAX_BATCHED = 10  # contexts; all their partitions are scored in one matrix product
 MAX_SUBSETS = 2**16
 MAX_SEARCHED = 200_000  # subsets x contexts, where each subset needs a search of its own
-BATCH_CELLS = 500_000  # subsets x partitions at a time
+BATCH_CELLS = 1_000_000  # subsets x partitions at a time
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def choose_covariates(
     choose_search("auto", m)
     if screen and data.counts.max() >= len(names) + 2:
         everything = np.array([data.positions(names)], dtype=np.intp)
-        kept = _matters(data, data.positions([target])[0], everything)[0]
+        kept = matters(data, data.positions([target])[0], everything)[0]
         names = tuple(names[j] for j in np.flatnonzero(kept))
     limit = MAX_SUBSETS if m <= MAX_BATCHED else MAX_SEARCHED // m
     if sum(comb(len(names), size) for size in _sizes(names, max_size)) > limit:
@@ -124,29 +124,30 @@ def survey_subsets(
     m, n_rows, y = len(data.contexts), data.counts.mean(), data.positions([target])[0]
     columns, sizes = np.array(data.positions(covariates), np.intp), _sizes(covariates, max_size)
     n_subsets = sum(comb(len(columns), size) for size in sizes)
-    holds, matters = np.zeros((2, n_subsets, len(columns)), dtype=bool)
+    holds, relevant = np.zeros((2, n_subsets, len(columns)), dtype=bool)
     points = np.zeros((n_subsets, m, sizes.stop))
     labels = np.zeros((n_subsets, keep, m), dtype=np.int16)
     scores = np.zeros((n_subsets, keep))
-    batch = min(BATCH_CELLS // len(all_labels(m)[0]), 512) if m <= MAX_BATCHED else 1
+    batch = min(BATCH_CELLS // len(all_labels(m)[0]), 512) if m <= MAX_BATCHED else 16
     done = 0
     with progress(None, f"Subsets for {target}", n_subsets) as bar:
         for subsets in subset_batches(range(len(columns)), sizes, batch):
             rows = np.arange(done, done := done + len(subsets))
             values, fitted = fit_subsets(data, y, columns[subsets], sigma)
             holds[rows[:, None], subsets] = True
-            matters[rows[:, None], subsets] = _matters(data, y, columns[subsets])
+            relevant[rows[:, None], subsets] = matters(data, y, columns[subsets])
             points[rows, :, : fitted.shape[2]] = fitted
             if m <= MAX_BATCHED:
                 labels[rows], scores[rows] = _rank_all(fitted, score, sigma, n_rows, keep)
             else:
-                alone = Coefficients(values[0], fitted[0], n_rows, sigma)
-                ranking = alone.rank(score, keep=keep)
-                labels[rows] = ranking.labels
-                scores[rows] = [-alone.confidence(score, value) for value in ranking.scores]
+                for row, own_values, own_points in zip(rows, values, fitted, strict=True):
+                    alone = Coefficients(own_values, own_points, n_rows, sigma)
+                    ranking = alone.rank(score, keep=keep)
+                    labels[row] = ranking.labels
+                    scores[row] = [-alone.confidence(score, value) for value in ranking.scores]
             bar.update(len(subsets))
     candidates, choices = np.unique(labels.reshape(-1, m), axis=0, return_inverse=True)
-    facts = holds, matters, points, candidates, choices.reshape(-1, keep), scores
+    facts = holds, relevant, points, candidates, choices.reshape(-1, keep), scores
     return Survey(data.contexts, covariates, score, sigma, n_rows, *facts)
 
 
@@ -154,7 +155,7 @@ def _sizes(covariates: Sequence[Name], max_size: int | None) -> range:
     return range(min(len(covariates), max_size or len(covariates)) + 1)
 
 
-def _matters(data: Contexts, target: int, subsets: np.ndarray) -> np.ndarray:
+def matters(data: Contexts, target: int, subsets: np.ndarray) -> np.ndarray:
     r"""Test, for each covariate of each subset, that its slope is 0 in every context.
 
     A context with the statistic t on f degrees of freedom adds :math:`(f - 1/2) \log(1 + t^2 / f)`,
@@ -176,24 +177,41 @@ def _matters(data: Contexts, target: int, subsets: np.ndarray) -> np.ndarray:
 def _rank_all(
     points: np.ndarray, score: str, sigma: Sigma, n_rows: float, keep: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Do what `Coefficients.rank` does, for a batch of subsets and all partitions at once."""
+    """Do what `Coefficients.rank` does, for a batch of subsets and all partitions at once.
+
+    Among partitions with equally many groups, both scores prefer the smaller squared error.
+    """
     _, m, q = points.shape
-    labels, k, (left, right), weights = _pair_weights(m)
-    sse = np.square(points[:, left] - points[:, right]).sum(axis=2) @ weights
+    left, right = np.triu_indices(m, 1)
+    distances = np.square(points[:, left] - points[:, right]).sum(axis=2)
+    finalists, errors = [], []
+    for partitions, weights in _pair_weights(m):
+        error = distances @ weights
+        least = _lowest(error, keep)
+        finalists.append(partitions[least])
+        errors.append(np.take_along_axis(error, least, axis=1))
+    labels, sse = np.hstack(finalists), np.hstack(errors)
+    k = labels.max(axis=2) + 1
     scores = order = sse / 2 - (m - k) * group_price(m, q, n_rows, sigma)
     if score == "elbow":
         unchanged = (scores.argmin(axis=1) == 0) & (sigma == "auto")
         scores = elbow(sse, sse[:, :1], k, m, sigma)
         order = np.where(unchanged[:, None] & (k == 1), -np.inf, scores)
-    best = order.argmin(axis=1)[:, None] if keep == 1 else order.argsort(kind="stable")[:, :keep]
-    return labels[best], np.take_along_axis(scores, best, axis=1)
+    best = np.arange(len(points))[:, None], _lowest(order, keep)
+    return labels[best], scores[best]
+
+
+def _lowest(values: np.ndarray, keep: int) -> np.ndarray:
+    """Find the columns of the lowest values of each row, in order."""
+    return values.argmin(axis=1)[:, None] if keep == 1 else values.argsort(kind="stable")[:, :keep]
 
 
 @cache
-def _pair_weights(m: int) -> tuple[np.ndarray, np.ndarray, tuple[np.ndarray, ...], np.ndarray]:
-    """List all partitions, and the weight of each pair of contexts: 1 / |g| if both are in g."""
+def _pair_weights(m: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For each k, list the partitions and the weight of each pair: 1 / |g| if both are in g."""
     labels = all_labels(m)[0]
     left, right = np.triu_indices(m, 1)
-    sizes = np.sum(labels[:, :, None] == labels[:, None, :], axis=2, dtype=np.int8)
+    sizes = np.einsum("pcd->pc", labels[:, :, None] == labels[:, None, :], dtype=np.int8)
     weights = (labels[:, left] == labels[:, right]) / sizes[:, left]
-    return labels, labels.max(axis=1) + 1, (left, right), weights.T
+    levels = labels.max(axis=1) == np.arange(m)[:, None]
+    return [(labels[level], weights[level].T) for level in levels]
