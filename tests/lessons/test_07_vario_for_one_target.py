@@ -1,0 +1,68 @@
+import pytest
+
+import vario_lab as vl
+
+pytestmark = pytest.mark.lesson("07")
+TRUTH = vl.Partition([["c1", "c2", "c3", "c4"], ["c5"]])
+
+
+@pytest.mark.parametrize("change", ["shift", "new slopes", "cut from parents"])
+def test_vario_uses_the_group_left_over_where_icp_rejects_everything(lesson, change):
+    assert lesson["steps"].reset(change=change) == (
+        f"Vario finds {{X1, X2}} with the partition {TRUTH}. ICP rejects every set. "
+        "The true parents are {X1, X2}."
+    )
+
+
+@pytest.mark.parametrize(("target", "parents"), [("X1", ()), ("X2", ()), ("X3", ("Y",))])
+def test_the_same_holds_for_the_other_targets(lesson, target, parents):
+    _, _, found, icp = lesson["analyse"](target, "shift", ("X1", "X2", "X3"), 1)
+    assert (found.parents, icp.rejected) == (parents, True)
+
+
+def test_both_agree_when_y_is_left_alone(lesson):
+    assert lesson["steps"].actions["Y left alone"]().count("finds {X1, X2}") == 2
+
+
+def test_neither_answers_when_all_contexts_differ(lesson):
+    _, _, found, icp = lesson["analyse"]("Y", "all contexts differ", ("X1", "X2", "X3"), 1)
+    assert (set(found.subsets["groups"]), found.parents, icp.rejected) == ({5}, (), True)
+
+
+def test_a_parent_that_never_changes_is_lost(lesson):
+    assert lesson["steps"].actions["X1 left alone"]().startswith("Vario finds {X2} ")
+
+
+def test_the_grid_by_hand_equals_the_library_and_only_the_parents_need_two_groups(lesson):
+    subsets, grid, found, _ = lesson["analyse"]("Y", "shift", ("X1", "X2", "X3"), 1)
+    for row in found.subsets.itertuples():
+        scores = grid[subsets.index(row.covariates)]
+        assert lesson["PARTITIONS"][scores.argmax()] == row.partition
+        assert scores.max() == pytest.approx(row.confidence, abs=1e-8)
+        assert (row.groups == 2) == (row.covariates == ("X1", "X2"))
+
+
+def test_icp_works_within_the_group(lesson):
+    assert vl.icp(lesson["data"].select(contexts=lesson["group"]), "Y").parents == ("X1", "X2")
+
+
+def test_no_rule_wins_everywhere(lesson):
+    found = {
+        rule: [vl.vario(case, "Y", rule=rule) for case in lesson["cases"].values()]
+        for rule in ("intersection", "strict", "average")
+    }
+    both = ("X1", "X2")
+    assert [result.parents for result in found["intersection"]] == [both, (), both]
+    assert found["intersection"][1].intervened() == ()
+    assert [result.parents for result in found["average"]] == [both, both, (*both, "X3")]
+    assert found["average"][2].common == both
+    assert found["strict"][0].partition != TRUTH
+
+
+def test_the_largest_group_may_be_the_intervened_one(lesson):
+    result = vl.vario(lesson["experiments"](where=["c3", "c4", "c5"]), "Y")
+    assert (result.intervened(), result.intervened("c1")) == (("c1", "c2"), ("c3", "c4", "c5"))
+
+
+def test_numbers_in_the_prose(lesson):
+    lesson.assert_numbers()

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+
+import vario_lab as vl
+
+pytestmark = pytest.mark.lesson("09")
+
+
+def edges(lesson, direct=0.0, y_changes=("c3",), z_changes=("c4",)):
+    graph = lesson["network"](direct, y_changes, z_changes, True, 0).unpruned
+    return graph["X"]["Y"], graph["Y"]["Z"], graph["X"]["Z"]
+
+
+def test_the_shortcuts_slope_is_the_product_of_the_steps(lesson):
+    xy, yz, xz = map(np.array, lesson["slopes"].values())
+    assert xz == pytest.approx(xy * yz, abs=0.15)
+    assert lesson["consistent"]
+    assert [len(partition) for partition in lesson["found"].values()] == [2, 2, 3]
+
+
+@pytest.mark.parametrize("y_changes", [("c3",), ("c3", "c5")])
+def test_the_shortcut_inherits_both_partitions_changes_and_is_pruned(lesson, y_changes):
+    xy, yz, xz = edges(lesson, y_changes=y_changes)
+    assert xz["partition"] == xy["partition"] & yz["partition"]
+    assert xz["score"] > max(xy["score"], yz["score"])
+    assert "a shortcut, and it is pruned" in lesson["pruning"].reset(y_changes=y_changes)
+
+
+def test_without_pruning_or_when_changes_cancel_the_shortcut_stays(lesson):
+    assert "X → Z" in lesson["pruning"].actions["No pruning"]().split("drawn")[1]
+    assert len(edges(lesson, z_changes=("c3",))[2]["partition"]) == 1
+    assert "a shortcut, and it is kept" in lesson["pruning"].reset(z_changes=("c3",))
+
+
+def test_a_real_edge_has_the_partition_of_its_target_and_stays(lesson):
+    _, yz, xz = edges(lesson, direct=0.5)
+    assert (xz["partition"], xz["score"]) == (yz["partition"], yz["score"])
+    assert "a real edge, and it is kept" in lesson["pruning"].actions["Real edge"]()
+
+
+def test_a_real_edge_can_be_lost_the_same_way(lesson):
+    assert "a real edge, and it is pruned" in lesson["pruning"].actions["Real edge, Y unchanged"]()
+
+
+def test_a_threshold_removes_backward_edges_and_can_hide_real_ones(lesson):
+    assert "Z → Y" in lesson["pruning"].reset()
+    assert lesson["pruning"].actions["High gains only"]().endswith("drawn: X → Y, Y → Z.")
+    assert lesson["pruning"].set(direct=0.5).endswith("drawn: Y → Z.")
+
+
+def test_by_default_the_shortcut_never_enters_and_directions_are_the_weak_point(lesson):
+    assert not lesson["result"].unpruned.has_edge("X", "Z")
+    scores = vl.edge_scores(lesson["larger"].graph, lesson["sim"].graph)
+    assert scores.recall > 0.85 > 0.6 > scores.precision
+
+
+def test_numbers_in_the_prose(lesson):
+    changing, fixed = lesson["counts"].values()
+    unscreened = [vl.vario(lesson["data"], target, screen=False) for target in "XYZ"]
+    lesson.assert_numbers(
+        "the shortcut in {shortcut} of 40 samples, and the real edge in {real edge}.".format_map(
+            changing
+        ),
+        "the shortcut in {shortcut} and the real edge in {real edge}.".format_map(fixed),
+        f"makes {5 * sum(len(result.subsets) for result in unscreened)} regressions",
+        '{"direct": 0.5,',
+        f"here {11 * 2**10 * 8:,}",
+    )
