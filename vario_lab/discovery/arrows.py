@@ -1,13 +1,17 @@
 """Which arrows the data decide. The others are edges whose direction is open."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import combinations
+from math import comb
 
+import networkx as nx
 import numpy as np
 
 from .knowledge import Knowledge, members
 
 MARGIN = 3.0  # nats: odds of 20 to 1
+DENSE, IN_STEP = 0.6, 0.4  # the shares of pairs and of variables that make a part crowded
 
 Arrow = tuple[int, int]
 
@@ -21,28 +25,28 @@ def neighbours(parents: Sequence[int]) -> list[int]:
     return near
 
 
-def clear_arrows(
-    margins: Mapping[Arrow, float], graphs: Sequence[Sequence[int]], labels: np.ndarray, n_rows: int
-) -> set[Arrow]:
-    """Keep the arrows that win clearly, and that every smaller dispersion has too.
+def clear_arrows(margins: Mapping[Arrow, float], labels: np.ndarray, n_rows: int) -> set[Arrow]:
+    """Keep the arrows that win clearly, given each variable's partition as a row of `labels`.
 
-    Where both ends share a partition, the direction rests on the edges that are absent. In a
-    dense part of a graph, paths can cancel in so many ways that some edge seems absent by luck.
-    Such an arrow must also win by the price of an edge for each triangle that it lies in.
+    An arrow wins because its reverse needs one more edge, or one more change. Either can be
+    missing by luck, when effects cancel. A connected part of a graph offers many chances for that
+    if most of its pairs are joined, or if its variables change in step, in the same contexts.
+    For each of the two, an arrow must also win by the price of an edge, half the log of the rows.
 
-    Parameters
-    ----------
-    graphs
-        Each variable's parents at every dispersion up to the one in use, which comes last.
-    labels
-        Each variable's partition.
+    >>> clear_arrows({(0, 1): 5.0, (2, 1): 1.0}, np.zeros((3, 2), int), n_rows=100)
+    {(0, 1)}
     """
-    near, clear = neighbours(graphs[-1]), set()
-    for (x, y), margin in margins.items():
-        triangles = (near[x] & near[y]).bit_count() * np.array_equal(labels[x], labels[y])
-        needed = MARGIN + triangles * np.log(n_rows) / 2
-        if margin >= needed and all(parents[y] >> x & 1 for parents in graphs):
-            clear.add((x, y))
+    partitions, clear = [tuple(row) for row in labels.tolist()], set()
+    several = 2 if labels.shape[1] <= 3 else 3  # variables; with few contexts, luck is common
+    for part in nx.connected_components(nx.Graph(list(margins))):
+        arrows = [(x, y) for x, y in margins if x in part]
+        changes = Counter(partitions[y] for y in part if any(partitions[y]))
+        dense = len(part) > 3 and len(arrows) > DENSE * comb(len(part), 2)
+        in_step = max(changes.values(), default=0) >= max(IN_STEP * len(part), several)
+        for x, y in arrows:
+            risks = in_step + (dense and (in_step or partitions[x] == partitions[y]))
+            if margins[x, y] >= MARGIN + risks * np.log(n_rows) / 2:
+                clear.add((x, y))
     return clear
 
 

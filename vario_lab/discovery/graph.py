@@ -132,7 +132,7 @@ def find_graph(
         return length, parents
 
     if given is None:
-        graphs = choose_dispersion(solve, moments)
+        graphs = choose_dispersion(solve, moments, _widest(m))
     else:
         ladder = [*(2.0 ** np.arange(np.ceil(np.log2(given)))).tolist(), given]
         graphs = {step: searcher.solve(step)[1] for step in ladder}
@@ -145,7 +145,10 @@ def find_graph(
         labels = separate_constants(moments, np.arange(d), searcher.labels(parents, chosen))
 
     margins = {arrow: margin for arrow, (_, margin) in edges.items()}
-    decided = clear_arrows(margins, list(graphs.values()), labels, data.counts.sum())
+    for step in list(graphs)[:-1]:  # an arrow must win at every smaller dispersion too
+        other = searcher.edges(step)
+        margins = {a: min(m, other[a][1]) if a in other else 0.0 for a, m in margins.items()}
+    decided = clear_arrows(margins, labels, data.counts.sum())
     if not exact:
         decided = supported_arrows(decided, parents, labels, knowledge)
     graph = nx.DiGraph()
@@ -180,7 +183,16 @@ def _clipped_labels(
         costs, labels = best_partitions(clipped, targets, sets, dispersion)
         return costs.sum(), labels
 
-    return solve(given)[1] if given else choose_dispersion(solve, clipped).popitem()[1]
+    return (
+        solve(given)[1]
+        if given
+        else choose_dispersion(solve, clipped, _widest(len(data.rows))).popitem()[1]
+    )
+
+
+def _widest(n_contexts: int) -> float:
+    """Limit the dispersion. Among few contexts, a wide one would explain away real changes."""
+    return 2.0 ** (n_contexts - 1)
 
 
 def _notes(

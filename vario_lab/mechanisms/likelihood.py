@@ -19,7 +19,6 @@ Everything here takes column numbers and `Moments`, so derived columns are score
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import count, takewhile
 from numbers import Real
 from typing import TypeVar
 
@@ -162,11 +161,11 @@ def check_dispersion(dispersion: float | str | None) -> float | None:
 
 
 def choose_dispersion(
-    solve: Callable[[float], tuple[float, Solution]], moments: Moments
+    solve: Callable[[float], tuple[float, Solution]], moments: Moments, widest: float = np.inf
 ) -> dict[float, Solution]:
     """Double the dispersion from 1 until the code gets longer.
 
-    It stays below the rows of the largest context, where pooling no longer saves anything.
+    It stops at `widest`, and below the rows of the largest context: there pooling saves nothing.
 
     Parameters
     ----------
@@ -179,7 +178,9 @@ def choose_dispersion(
         The solution at each power of two up to the best, which comes last.
     """
     solutions, chosen, shortest = {}, 1.0, np.inf
-    for dispersion in takewhile(moments.counts.max().__gt__, (2.0**k for k in count())):
+    for dispersion in (
+        2.0**k for k in range(int(np.log2(min(widest, moments.counts.max() - 1))) + 1)
+    ):
         length, solutions[dispersion] = solve(dispersion)
         if length > shortest + TIE:
             break

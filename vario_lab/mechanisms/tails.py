@@ -9,6 +9,7 @@ from ..core.subsets import regress_subsets
 
 CLIP = 2.5 * 1.4826  # in median absolute deviations: 2.5 standard deviations of normal noise
 HEAVY = 3.0  # standard errors by which the kurtosis must pass that of normal noise
+SAME_MAD = 3 * 1.25  # three standard errors of log MAD, times the root of the rows
 MAX_TIED = 0.25  # with more rows than this at the median, a target is a count or a flag
 
 
@@ -63,7 +64,7 @@ def clip_residuals(
         own[:, :d] @ centre(block)[1].T for own, block in zip(weights, blocks, strict=True)
     ]
     return {
-        targets[row]: [clip(own[row]) - own[row] for own in residuals]
+        targets[row]: clipping([own[row] for own in residuals])
         for row in np.flatnonzero(is_heavy(residuals))
         if not is_discrete([block[:, targets[row]] for block in blocks])
     }
@@ -89,11 +90,18 @@ def is_discrete(values: Sequence[np.ndarray]) -> bool:
     return bool(tied > MAX_TIED * sum(map(len, varying)))
 
 
-def clip(residuals: np.ndarray) -> np.ndarray:
-    """Pull values in to within `CLIP` median absolute deviations of their median."""
-    middle = (_middle(residuals) - _middle(-residuals)) / 2
-    reach = CLIP * _middle(np.abs(residuals - middle))
-    return residuals.clip(middle - reach, middle + reach) if reach else residuals
+def clipping(residuals: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """Give what pulls each context's values to within `CLIP` deviations of their median.
+
+    Contexts whose median absolute deviations (MAD) agree within sampling error share their
+    average. Each on its own would pass its error on to the noise level, and split true groups.
+    """
+    centred = [own - (_middle(own) - _middle(-own)) / 2 for own in residuals]
+    mad, rows = np.array([(_middle(np.abs(own)), len(own)) for own in centred]).T
+    ratio = np.exp(SAME_MAD * np.sqrt(1 / rows + 1 / rows[:, None]))
+    weights = rows * (mad <= ratio * mad[:, None]) * (mad[:, None] <= ratio * mad)
+    reaches = np.where(mad > 0, CLIP * weights @ mad / weights.sum(axis=1), np.inf)
+    return [own.clip(-reach, reach) - own for own, reach in zip(centred, reaches, strict=True)]
 
 
 def _middle(values: np.ndarray) -> float:
