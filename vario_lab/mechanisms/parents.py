@@ -31,7 +31,7 @@ from .dynamic import TIE
 from .findings import LocalResult
 from .grouping import PartitionResult, by_likelihood, check_size, regression_moments
 from .likelihood import check_dispersion
-from .survey import _matters
+from .survey import matters
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -261,7 +261,7 @@ def _screen(data: Contexts, target: Name, names: Subset, n_columns: int) -> Subs
                 f"{data.counts.max()}. {remedy}"
             )
         everything = np.array([data.positions(names)], dtype=np.intp)
-        kept = _matters(data, data.positions([target])[0], everything)[0]
+        kept = matters(data, data.positions([target])[0], everything)[0]
         names = tuple(name for name, keep in zip(names, kept, strict=True) if keep)
     if len(names) ** 3 * (m * (len(names) * n_columns + 1)) ** 2 > MAX_ELIMINATED:
         raise ValueError(
