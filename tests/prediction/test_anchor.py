@@ -138,6 +138,16 @@ def test_bad_input_is_refused_in_plain_words(confounded, change, options, words)
         vl.anchor_regression(frame, "Y", **{"anchors": "site", "predictors": X, **options})
 
 
+def test_many_labels_need_no_dummies_unless_two_anchors_have_them(confounded):
+    frame = confounded(n_rows=6000)
+    frame["pair"], frame["trio"] = (frame.index // 2).astype(str), (frame.index // 3).astype(str)
+    within = frame[[*X, "Y"]] - frame.groupby("pair")[[*X, "Y"]].transform("mean")
+    fit = vl.anchor_regression(frame, "Y", "pair", 0, predictors=X)
+    assert fit.params[X].tolist() == pytest.approx(np.linalg.lstsq(within[X], within["Y"])[0])
+    with pytest.raises(ValueError, match="1,999 dummies"):
+        vl.anchor_regression(frame, "Y", ["pair", "trio"], predictors=X)
+
+
 def test_choose_gamma_equals_refitting_without_each_context(confounded):
     frame, gammas = confounded()[[*X, "Y", "site"]], [0.5, 1, 4, 50]
     choice = vl.choose_gamma(frame, "Y", "site", gammas)

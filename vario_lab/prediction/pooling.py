@@ -10,16 +10,20 @@ from more_itertools import chunked
 from ..core.contexts import Contexts, as_contexts
 from ..core.names import Name, in_order, known_names
 from ..core.ols import covariates_of
+from ..core.partition import Partition
 from ..core.progress import progress
 from ..core.subsets import regress_subsets
 from ..invariance.linear import icp
 from ..invariance.sets import check_level
+from ..mechanisms.grouping import find_partition
+from ..mechanisms.parents import find_parents
 from .anchor import choose_gamma
 from .linear import LinearPredictor, named_params
 from .moments import Moments, context_errors
 from .results import InvariantFit, LeftOutErrors, PooledFit
 
 METHODS = ("least squares", "anchor regression", "invariant set", "Vario pool")
+MAX_FOLDS = 1_000
 
 
 def pooled_regression(
@@ -38,8 +42,8 @@ def pooled_regression(
     Parameters
     ----------
     covariates
-        The predictors, for which `find_partition` groups the contexts. By default `find_parents`
-        chooses predictors and groups together.
+        The predictors, for which `find_partition` groups the contexts. By default they are the
+        parents from `find_parents`, and the children that it met if they split no group.
     reference
         Pool this context's group instead of the largest.
     score
@@ -55,9 +59,6 @@ def pooled_regression(
     >>> pooled_regression(data, "Y", ["X"]).pooled
     ('a', 'b')
     """
-    from ..mechanisms.grouping import find_partition
-    from ..mechanisms.parents import find_parents
-
     data = as_contexts(data)
     if reference is not None:
         known_names([reference], data.contexts, "context")
@@ -65,8 +66,7 @@ def pooled_regression(
         names = tuple(covariates_of(data, target, covariates))
         partition = find_partition(data, target, names, score=score).partition
     elif score == "likelihood":
-        found = find_parents(data, target)
-        names, partition = found.parents, found.partition
+        names, partition = _predictors_and_groups(data, target)
     else:
         raise ValueError(f"score={score!r} cannot choose predictors. Name them in covariates=.")
 
@@ -79,6 +79,20 @@ def pooled_regression(
     tied = reference is None and sum(len(group) == len(pooled) for group in partition) > 1
     params = _least_squares(data, target, names, pooled)
     return PooledFit(target, params, pooled, data, partition, tied)
+
+
+def _predictors_and_groups(data: Contexts, target: Name) -> tuple[tuple[Name, ...], Partition]:
+    """A child that no context disturbed is no cause, but it predicts as reliably as one."""
+    found = find_parents(data, target)
+
+    def split_no_group(children: list[Name]) -> bool:
+        groups = find_partition(data, target, [*found.parents, *children]).partition
+        return found.partition.refines(groups)
+
+    calm = [child for child in found.children if split_no_group([child])]
+    if len(calm) > 1 and not split_no_group(calm):
+        calm = []
+    return in_order([*found.parents, *calm]), found.partition
 
 
 def invariant_regression(
@@ -171,6 +185,11 @@ def left_out_errors(
     if not methods:
         raise ValueError("There is no method to compare. Name at least one in methods=.")
     check_level(alpha)
+    if len(data.contexts) > MAX_FOLDS:
+        raise ValueError(
+            f"{len(data.contexts):,} contexts are too many to leave out one by one; the limit is "
+            f"{MAX_FOLDS:,}. Merge them into fewer, or select some."
+        )
     selecting: dict[str, Callable[[Contexts], LinearPredictor]] = {
         "anchor regression": lambda train: choose_gamma(train, target),
         "invariant set": lambda train: invariant_regression(train, target, alpha),

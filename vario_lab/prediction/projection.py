@@ -15,7 +15,7 @@ Names = Name | Iterable[Name]
 
 LEAVE_OUT = "name the columns to keep in predictors="
 RANK_FLOOR = 1e-10  # a mix of anchors, each scaled to reach 1, that varies less is constant
-MAX_DUMMY_CELLS = 100_000_000  # 800 MB
+MAX_DUMMY_CELLS = 50_000_000  # 400 MB
 
 
 def anchored_moments(
@@ -56,13 +56,16 @@ def anchored_moments(
 
     exogenous = columns.check_header(frame, dict.fromkeys(anchors + controls))
     names = [*predictors, target]
-    values = columns.as_numbers(frame, names, LEAVE_OUT)
-    columns.check_finite(values, names)
+    numeric, labelled = _split_anchors(frame, exogenous)
+    read = list(dict.fromkeys(names + numeric))
+    block = columns.as_numbers(frame, read, LEAVE_OUT)
+    columns.check_finite(block, read)
+    values, numbers = block[:, : len(names)], block[:, [read.index(name) for name in numeric]]
     with np.errstate(over="ignore", invalid="ignore"):  # refused next
         means, centred = columns.centre(values)
         total = centred.T @ centred
     columns.check_independent([values], total, names, LEAVE_OUT)
-    explained, rank = _explained(centred, *_read_anchors(frame, exogenous))
+    explained, rank = _explained(centred, *_groups_and_columns(labelled, numbers))
     if rank <= len(controls):
         beyond = " once the controls are known" if controls else ""
         raise ValueError(f"The anchor {listing(anchors)} does not vary{beyond}. Choose another.")
@@ -87,33 +90,38 @@ def _checked(moments: Moments) -> Moments:
     return moments
 
 
-def _read_anchors(frame: pd.DataFrame, anchors: list[Name]) -> tuple[np.ndarray, np.ndarray]:
-    """Give the group number of each row, and all other anchors as columns of numbers.
-
-    The text anchor with the most labels makes the groups, so that it needs no dummies.
-    """
+def _split_anchors(
+    frame: pd.DataFrame, anchors: list[Name]
+) -> tuple[list[Name], dict[Name, np.ndarray]]:
+    """Name the numeric anchors, and give each row's label as a number for the others."""
     kinds = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
-    numeric, labelled = [], []
+    numeric, labelled = [], {}
     for name in anchors:
         kind = frame[name].infer_objects().dtype if kinds[name] == np.object_ else kinds[name]
         if kind.kind in "biuf":
             numeric.append(name)
             continue
-        codes, labels = pd.factorize(frame[name])
+        labelled[name], uniques = pd.factorize(frame[name])
+        labels = uniques.tolist()
         blank = [code for code, label in enumerate(labels) if not str(label).strip()]
-        if gaps := np.count_nonzero(np.isin(codes, [-1, *blank])):
+        if gaps := np.count_nonzero(np.isin(labelled[name], [-1, *blank])):
             raise ValueError(
                 f"Missing labels in column '{name}' ({gaps}). Fill them in, or drop those rows."
             )
         columns.check_labels(labels)
-        labelled.append(codes)
-    numbers = columns.as_numbers(frame, numeric)
-    columns.check_finite(numbers, numeric)
-    groups, *others = sorted(labelled, key=np.max, reverse=True) or [np.zeros(len(frame), int)]
+    return numeric, labelled
+
+
+def _groups_and_columns(
+    labelled: dict[Name, np.ndarray], numbers: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Group the rows by the anchor with the most labels, and turn the others into dummies."""
+    n_rows = len(numbers)
+    groups, *others = sorted(labelled.values(), key=np.max, reverse=True) or [np.zeros(n_rows, int)]
     n_dummies = sum(int(codes.max()) for codes in others)
-    if n_dummies > MAX_VARIABLES or n_dummies * len(frame) > MAX_DUMMY_CELLS:
+    if n_dummies > MAX_VARIABLES or n_dummies * n_rows > MAX_DUMMY_CELLS:
         raise ValueError(
-            f"The anchors {listing(anchors)} need {n_dummies:,} dummies for {len(frame):,} rows. "
+            f"The anchors {listing(labelled)} need {n_dummies:,} dummies for {n_rows:,} rows. "
             f"The limits are {MAX_VARIABLES:,} dummies and {MAX_DUMMY_CELLS:,} cells. Merge some "
             "labels, or join the text anchors into one."
         )
