@@ -13,7 +13,7 @@ import numpy as np
 
 from ..core.progress import progress
 from ..mechanisms.dynamic import TIE
-from ..mechanisms.likelihood import best_partitions, by_size
+from ..mechanisms.likelihood import best_partitions
 from ..mechanisms.merging import Merges, merge_contexts
 from ..mechanisms.moments import Moments
 from .knowledge import Knowledge, members
@@ -115,9 +115,10 @@ class LargerSearch:
         required, allowed = self.knowledge.required, self.knowledge.allowed
         legal = ((y, parents & allowed[y] | required[y]) for y, parents in proposals)
         new = list({(y, parents): None for y, parents in legal if parents not in self.costs[y]})
-        for rows, columns in by_size([y for y, _ in new], [members(s) for _, s in new]):
-            self.scored.append(([new[row] for row in rows], merge_contexts(self.moments, columns)))
-            self._note(*self.scored[-1])
+        if new:
+            merges = merge_contexts(self.moments, [y for y, _ in new], [members(s) for _, s in new])
+            self.scored.append((new, merges))
+            self._note(new, merges)
         return {y for y, _ in new}
 
     def _note(self, keys: list[tuple[int, int]], merges: Merges) -> None:

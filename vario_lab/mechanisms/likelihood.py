@@ -17,12 +17,12 @@ constant form groups of their own, by value, and cost nothing.
 Everything here takes column numbers and `Moments`, so derived columns are scored like any other.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from numbers import Real
 from typing import TypeVar
 
 import numpy as np
+from more_itertools import chunked, map_reduce
 from scipy.special import gammaln
 
 from .dynamic import TIE, all_groups, best_labels
@@ -102,30 +102,16 @@ def best_partitions(
     """
     m = len(moments.counts)
     each_target = np.broadcast_to(targets, len(sets))
+    if m > max_exact:
+        costs, labels = merge_contexts(moments, each_target.tolist(), sets).best(dispersion)
+        return costs, separate_constants(moments, each_target, labels)
     costs, labels = np.empty(len(sets)), np.empty((len(sets), m), dtype=int)
-    pooled = moments.pool(all_groups(m)[1:]) if m <= max_exact else None
-    for rows, columns in by_size(each_target.tolist(), sets):
-        width = max(BATCH // (2**m * columns.shape[1] ** 2 if pooled else m), 1)
-        for start in range(0, len(rows), width):
-            at, batch = rows[start : start + width], columns[start : start + width]
-            if pooled:
-                costs[at], labels[at] = best_labels(_table(moments, *pooled, batch, dispersion))
-            else:
-                costs[at], labels[at] = merge_contexts(moments, batch).best(dispersion)
+    pooled = moments.pool(all_groups(m)[1:])
+    for size, rows in map_reduce(range(len(sets)), lambda row: len(sets[row])).items():
+        for batch in chunked(rows, max(BATCH // (2**m * (size + 1) ** 2), 1)):
+            columns = np.array([(*sets[row], each_target[row]) for row in batch])
+            costs[batch], labels[batch] = best_labels(_table(moments, *pooled, columns, dispersion))
     return costs, separate_constants(moments, each_target, labels)
-
-
-def by_size(
-    targets: Sequence[int], sets: Sequence[Sequence[int]]
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Batch regressions by size: their positions, and their columns with the target last."""
-    positions = defaultdict(list)
-    for position, covariates in enumerate(sets):
-        positions[len(covariates)].append(position)
-    return [
-        (np.array(rows), np.array([(*sets[row], targets[row]) for row in rows], dtype=np.intp))
-        for rows in positions.values()
-    ]
 
 
 def varying_groups(moments: Moments) -> np.ndarray:

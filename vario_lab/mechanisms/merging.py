@@ -3,6 +3,7 @@
 The order of the merges does not depend on the dispersion, so one pass serves every dispersion.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,8 @@ from .dynamic import TIE
 from .moments import GROUP_RIDGE, Moments, log_residual
 
 BATCH = 600_000  # numbers in one batch's largest array
+NEARLY_EMPTY = 30_000  # numbers; so few cost less than the steps' overhead
+PAD = -1  # stands for a column that is unrelated to all others
 WEIGHTLESS = 1e-30  # the rows of a context in which the target is constant
 
 
@@ -49,24 +52,37 @@ class Merges:
         return least, labels
 
 
-def merge_contexts(moments: Moments, columns: np.ndarray) -> Merges:
-    """Merge the contexts for each row of `columns`: the covariates, and then the target."""
-    (s, p), m = columns.shape, len(moments.counts)
-    width = max(BATCH // (m * max(p * p, m)), 1)
-    parts = [_merge(moments, columns[start : start + width]) for start in range(0, s, width)]
-    return Merges(*map(np.concatenate, zip(*parts, strict=True)))
+def merge_contexts(
+    moments: Moments, targets: Sequence[int] | np.ndarray, sets: Sequence[Sequence[int]]
+) -> Merges:
+    """Merge the contexts for each regression of a target on its set of covariates."""
+    m, order = len(moments.counts), sorted(range(len(sets)), key=lambda row: -len(sets[row]))
+    parts, left = [], order
+    while left:
+        # A batch takes its largest set's size. Smaller sets join while it is nearly empty.
+        size = len(sets[left[0]])
+        room = m * max((size + 1) ** 2, m)
+        equal = sum(len(sets[row]) == size for row in left[: BATCH // room])
+        width = max(equal, NEARLY_EMPTY // room, 1)
+        rows, left = left[:width], left[width:]
+        columns = [[*[PAD] * (size - len(sets[row])), *sets[row], targets[row]] for row in rows]
+        parts.append(_merge(moments, np.array(columns)))
+    back = np.argsort(order)
+    return Merges(*(np.concatenate(part)[back] for part in zip(*parts, strict=True)))
 
 
 def _merge(moments: Moments, columns: np.ndarray) -> tuple[np.ndarray, ...]:
-    (s, p), m = columns.shape, len(moments.counts)
+    """Merge for each row of `columns`: padding, the covariates, and then the target."""
+    (s, p), m, real = columns.shape, len(moments.counts), columns.T != PAD
     varies = ~moments.held[:, columns[:, -1]]
     weight = np.where(varies, 1.0, WEIGHTLESS)
     # One array holds all that is known of the groups, so that one assignment moves a group.
     state = np.empty((p * p + p + 4, m, s))
     scatter, means, (counts, fits, sizes, names) = _unpack(state, p)
     blocks = moments.scatter[:, columns.T[:, None], columns.T[None, :]]
+    blocks = np.where(real & real[:, None], blocks, np.eye(p)[:, :, None])
     scatter[:] = np.moveaxis(blocks, 0, 2) * weight
-    means[:] = np.moveaxis(moments.means[:, columns.T], 0, 1)
+    means[:] = np.moveaxis(moments.means[:, columns.T] * real, 0, 1)
     counts[:], sizes[:], names[:] = moments.counts[:, None] * weight, varies, np.arange(m)[:, None]
     fits[:] = counts / 2 * log_residual(scatter / counts)
     free = fits.sum(axis=0)
@@ -92,13 +108,15 @@ def _merge(moments: Moments, columns: np.ndarray) -> tuple[np.ndarray, ...]:
             fresh[each, i] = np.inf
             losses[each, i, :last] = losses[each, :last, i] = fresh
 
+    half_parameters = (real.sum(axis=0) + 1) / 2
+
     def price(count: np.ndarray, size: np.ndarray) -> np.ndarray:
-        return (p + 1) / 2 * np.log(np.maximum(count, 1)) - gammaln(np.maximum(size, 1))
+        return half_parameters * np.log(np.maximum(count, 1)) - gammaln(np.maximum(size, 1))
 
     rows, _, members, pairs = np.moveaxis(history, 2, 0)
     change = price(rows.sum(axis=1), members.sum(axis=1)) - price(rows, members).sum(axis=1)
     alone = free + price(moments.counts[:, None] * weight, varies).sum(axis=0)
-    joined = (p + 1) / 2 * np.vstack([np.zeros(s), members.all(axis=1)])
+    joined = half_parameters * np.vstack([np.zeros(s), members.all(axis=1)])
     paths = np.vstack([alone, change]), excess, joined
     return *(path.cumsum(axis=0).T for path in paths), np.moveaxis(pairs, 2, 0).astype(int)
 
