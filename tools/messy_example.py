@@ -15,7 +15,7 @@ def clinic(name: str, n_rows: int, rng: np.random.Generator) -> pd.DataFrame:
     dose = (60 if name == "Oslo" else 40) + 9 * rng.normal(size=n_rows)
     slope = 0.2 if name == "Rome" else 0.5
     response = 30 + slope * dose - 0.3 * weight + 4 * rng.normal(size=n_rows)
-    marker = (9 if name == "Graz" else 5) + 0.4 * response + 1.5 * rng.normal(size=n_rows)
+    marker = (6 if name == "Graz" else 5) + 0.4 * response + 1.5 * rng.normal(size=n_rows)
     measured = {"height": height, "weight": weight, "dose": dose, "response": response}
     return pd.DataFrame({"clinic": name, **measured, "marker": marker}).round(1)
 

@@ -101,6 +101,10 @@ REFUSED = {
     "nameless measurement": (TEXT.replace("mass", ""), r"\(column 3\)' has no name"),
     "both decimal marks": (GERMAN + "NA;0.25;1;2\n", "'0.25' in row 26"),
     "one cell with a comma": (TEXT + 'NA,"1,234",1,2\n', "'1,234' in column 'dose.*row 26"),
+    "thousands commas beside decimal commas": (
+        CLEAN.assign(count=GROUPED["count"]).to_csv(sep=";", decimal=","),
+        "column 'count' can be read in two ways",
+    ),
     "gap": (lines(HEAD, *ROWS, "007,#DIV/0!,1,2"), r"'dose \(µg\)'.*'007'.*missing="),
     "unknown context column": (TEXT.replace("site", "sites"), "Did you mean 'sites'"),
 }

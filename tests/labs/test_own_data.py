@@ -2,6 +2,7 @@ from datetime import datetime
 from importlib.resources import files
 from pathlib import Path
 
+import nbformat
 import pytest
 
 import vario_lab as vl
@@ -57,3 +58,25 @@ def test_a_failed_load_does_not_leave_the_old_file(form):
     form.path.value = "absent.csv"
     assert "No file matches 'absent.csv'" in form.load()
     assert form.run().startswith("Load a file first")
+
+
+@pytest.mark.browser
+def test_upload_run_and_download_in_a_browser(tmp_path):
+    jupyterlab = pytest.importorskip("tools.jupyterlab")
+    if not jupyterlab.find_chromium():
+        pytest.skip("no Chromium on the PATH")
+    cell = nbformat.v4.new_code_cell("import vario_lab as vl\nvl.own_data_form()")
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    nbformat.write(nbformat.v4.new_notebook(cells=[cell], metadata=kernel), tmp_path / "a.ipynb")
+    with jupyterlab.open_lab(tmp_path) as lab, lab.notebook("a.ipynb") as notebook:
+        with lab.page.expect_file_chooser() as chooser:
+            notebook.get_by_role("button", name="Upload").click()
+        chooser.value.set_files(str(EXAMPLE))
+        notebook.get_by_label("Drop rows with gaps").check()
+        notebook.get_by_role("button", name="Run", exact=True).click()
+        page = notebook.frame_locator("iframe")
+        page.get_by_text("cannot tell the direction of height — weight").wait_for()
+        notebook.get_by_role("button", name="Export").click()
+        with lab.page.expect_download() as download:
+            notebook.get_by_text("Download the report").click()
+        assert download.value.path().read_bytes() == (tmp_path / "report/report.html").read_bytes()

@@ -51,7 +51,7 @@ def test_the_page_opens_with_findings_and_ends_with_code(report):
     assert report.findings["What drives <b>x</b>?"][0].endswith("directly by $x$ and =1+1.")
     assert "cannot tell the direction of V — const" in report.findings["What causes what?"][1]
     assert report.findings["Which contexts can be pooled?"][:2] == [
-        "To model <b>x</b>, all contexts can be pooled.",
+        "To model <b>x</b> from $x$ and =1+1, all contexts can be pooled.",
         "To model all variables at once, no two contexts can be pooled.",
     ]
 

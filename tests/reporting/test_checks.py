@@ -7,7 +7,7 @@ from vario_lab.reporting.checks import check_assumptions
 
 FAULTS = {
     None: lambda x, noise, rng: x + noise,
-    "curvature": lambda x, noise, rng: x + 0.3 * x**2 + noise,
+    "curvature": lambda x, noise, rng: x + 0.2 * x**2 + noise,
     "heavy tails": lambda x, noise, rng: x + rng.standard_t(3, len(x)),
     "dependent rows": lambda x, noise, rng: x + signal.lfilter([1], [1, -0.6], noise),
 }
@@ -33,8 +33,8 @@ def test_each_fault_trips_its_own_check_alone(fault):
 def test_small_contexts_and_lost_rows_are_named():
     warnings = checked(FAULTS[None], (300, 20, 300), gaps=30)[1].warnings
     assert list(warnings) == ["small contexts", "dropped rows"]
-    assert warnings["small contexts"].startswith("Context '1' ")
-    assert warnings["dropped rows"].startswith("Context '0' ")
+    assert warnings["small contexts"].startswith("Under 30 rows: '1'. ")
+    assert "dropped in '0'. " in warnings["dropped rows"]
 
 
 def test_the_kurtosis_is_that_of_the_statsmodels_residuals():

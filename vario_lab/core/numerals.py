@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -13,12 +13,14 @@ from .names import Name
 GAPS = frozenset(
     ["", "-", "–", ".", "NA", "N/A", "n/a", "na", "NaN", "nan", "<NA>", "NULL", "null", "None"]
 ) | {"#N/A", "#NV", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?"}
+TWO_WAYS = 'can be read in two ways. Give the decimal mark: decimal="." or decimal=",".'
 OTHER = {".": ",", ",": "."}
 GROUPING = " '’\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
 NUMERALS = {
     mark: re.compile(
-        rf"[-+−]?(?:(?=[{mark}]?\d)(?:\d*|[1-9]\d{{0,2}}(?:[{other}{GROUPING}]\d{{3}})+)"
-        rf"(?:[{mark}]\d*)?(?:e[-+]?\d+)?|inf|infinity)",
+        rf"[-+−]?(?:(?=[{mark}]?\d)\d*(?:[{mark}]\d*)?(?:e[-+]?\d+)?"  # plain
+        rf"|[1-9]\d{{0,2}}(?:[{other}{GROUPING}]\d{{3}})+(?:[{mark}]\d*)?"  # in thousands
+        r"|inf|infinity)",
         re.IGNORECASE,
     )
     for mark, other in OTHER.items()
@@ -44,6 +46,14 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     """Find the mark that most cells demand, or None if all can be read either way."""
     votes = Counter(map(readings, cells))
     return max(OTHER, key=votes.__getitem__) if votes["."] or votes[","] else None
+
+
+def check_thousands(name: Name, cells: Sequence[str], mark: str) -> None:
+    """Refuse a column such as 433, 2,010, 1,502: whole numbers, whatever other columns suggest."""
+    marked = [cell for cell in cells if mark in cell]
+    has_whole = any(cell.isdigit() for cell in cells)
+    if has_whole and len(marked) > 2 and all(readings(cell) == ".," for cell in marked):
+        raise ValueError(f"'{marked[0]}' in column '{name}' {TWO_WAYS}")
 
 
 def parse_numbers(frame: pd.DataFrame, decimal: str | None, certain: bool) -> pd.DataFrame:
@@ -75,10 +85,8 @@ def parse_numbers(frame: pd.DataFrame, decimal: str | None, certain: bool) -> pd
         values: dict[object, object] = {}
         for typed, cell in cells.items():
             if marks[cell] == ".," and in_doubt.intersection(cell):
-                raise ValueError(
-                    f"'{cell}' in column '{name}', row {frame[name].eq(typed).idxmax()}, can be "
-                    'read in two ways. Give the decimal mark: decimal="." or decimal=",".'
-                )
+                row = frame[name].eq(typed).idxmax()
+                raise ValueError(f"'{cell}' in column '{name}', row {row}, {TWO_WAYS}")
             if cell in GAPS or mark in marks[cell]:
                 values[typed] = np.nan if cell in GAPS else float(cell.translate(plain))
         parsed = [values.get(cell, cell) for cell in frame[name].tolist()]

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from io import BytesIO, TextIOWrapper
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any
 from unicodedata import normalize
 
@@ -17,7 +17,7 @@ from charset_normalizer import from_bytes
 
 from .columns import spelling
 from .names import Name, known_names
-from .numerals import GAPS, decimal_mark, is_number
+from .numerals import GAPS, check_thousands, decimal_mark, is_number
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 SEPARATORS = "\t;|,"  # on a tie the first wins, so a decimal comma does not pass for a separator
@@ -47,8 +47,11 @@ def read_text(content: bytes, context: Name | None, decimal: str | None) -> Tabl
     positions = range(max(map(len, [header, *body])))
     labels = [j for j, name in enumerate(header) if spelling(name) == spelling(context)]
 
-    cells = (cell.strip() for row in body for j, cell in enumerate(row) if j not in labels)
-    decimal = decimal or decimal_mark(cells) or ("." if separator == "," else None)
+    samples = zip_longest(
+        *([cell.strip() for cell in row] for row in [header, *body]), fillvalue=""
+    )
+    numbers = [sample for j, sample in enumerate(samples) if j not in labels]
+    decimal = decimal or _find_decimal(numbers, separator)
     in_doubt = decimal is None and (b"." in content or b"," in content)
     below = BytesIO(content)
     below.seek(len("".join(lines[: ends[top][1]]).encode(encoding)))  # quicker than skiprows=
@@ -68,6 +71,17 @@ def read_text(content: bytes, context: Name | None, decimal: str | None) -> Tabl
         row = beyond.first_valid_index()
         raise ValueError(f"row {row} has more cells than the header. {CHECK_CELLS}")
     return Table(_named(frame.iloc[:, : len(header)], header), decimal)
+
+
+def _find_decimal(samples: Sequence[Sequence[str]], separator: str) -> str | None:
+    """Find the decimal mark from the top of each column: its name, and then its first cells."""
+    mark = decimal_mark(cell for sample in samples for cell in sample[1:])
+    if separator == ",":
+        return mark or "."
+    if mark:
+        for name, *cells in samples:
+            check_thousands(name, cells, mark)
+    return mark
 
 
 def _parse(rows: BytesIO, first_row: int, **options: Any) -> pd.DataFrame:

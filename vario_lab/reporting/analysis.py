@@ -157,8 +157,8 @@ def report(
     >>> from vario_lab import LinearSCM
     >>> scm = LinearSCM({"X": {}, "Y": {"X": 1}})
     >>> rows = {"a": scm.sample(200, seed=0), "b": scm.shift(X=2).sample(200, seed=1)}
-    >>> report(Contexts.from_arrays(rows), n_resamples=0)
-    <Report: Arrows: X → Y. The mechanism changes for 'X'.>
+    >>> report(Contexts.from_arrays(rows), n_resamples=0).findings["What causes what?"]
+    ['The data decide the direction of X → Y.']
     """
     given, data = data, as_contexts(data)
     data.positions([] if target is None else [target])

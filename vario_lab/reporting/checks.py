@@ -62,7 +62,7 @@ def check_assumptions(
         rows.append((saving if size > 1 else np.nan, kurtosis, serial))
         failed = {
             "curved": saving > CLEAR_CURVE,
-            "heavy": kurtosis > 1 and is_heavy([errors[None] for errors in residuals])[0],
+            "heavy": residuals and is_heavy([errors[None] for errors in residuals])[0],
             "serial": serial > max(SERIAL, 3 / np.sqrt(n_rows)),
         }
         for check in filter(failed.get, failed):
@@ -84,10 +84,10 @@ def check_assumptions(
         "file is merely sorted, the rows are not independent: then the search sees too many "
         "changes, and the bootstrap is too sure.",
         "small contexts": small
-        and f"Context {listing(small)} has under {needed} rows. A change there is easily missed, "
+        and f"Under {needed} rows: {listing(small)}. A change there is easily missed, "
         "so a shared group is weak evidence.",
         "dropped rows": lossy
-        and f"Context {listing(lossy)} lost over {MANY_DROPPED:.0%} of its rows. If the gaps "
+        and f"Over {MANY_DROPPED:.0%} of the rows were dropped in {listing(lossy)}. If the gaps "
         "depend on the values, that alone can look like a change.",
     }
     index = pd.Index(list(parents), name="variable", tupleize_cols=False)

@@ -84,14 +84,14 @@ class Description(Result):
         ax.set_axis_off()
         marks = np.array([np.percentile(r[:, :MAX_PANELS], PERCENTILES, axis=0) for r in data.rows])
         places = np.arange(len(data.contexts))
-        colors = [look(c)["color"] for c in places]
+        colors = [look(c)["color"] for c in places.tolist()]
         named = places[:: -(-len(places) // MAX_NAMED)]
         gap = 0.75 * down / self.figure_size[1]  # the share of a row that labels take
         height = 1 / (down - gap)
         for j, name in enumerate(data.variables[:MAX_PANELS]):
             row, column = divmod(j, across)
             corner = column / across, (down - 1 - row) * height
-            panel = ax.inset_axes((*corner, 0.88 / across, (1 - gap) * height))
+            panel = ax.inset_axes((*corner, 0.84 / across, (1 - gap) * height))
             lowest, low, median, high, highest = marks[:, :, j].T
             panel.hlines(places, lowest, highest, colors=colors, lw=1)
             panel.hlines(places, low, high, colors=colors, lw=6 if len(places) <= MAX_NAMED else 2)

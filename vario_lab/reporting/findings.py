@@ -29,7 +29,7 @@ def state_findings(report: Report) -> dict[str, list[str]]:
     if network is None:
         answers["What causes what?"] = iter([f"No graph: {report.problems['network']}"])
     else:
-        answers["What causes what?"] = _edges(network)
+        answers["What causes what?"] = _edges(network, _shaky_arrows(report))
         answers["Which contexts can be pooled?"] = _pooling(network, report.target)
         answers["What changed?"] = _changes(network, report.changes)
     answers["How far can this be trusted?"] = _trust(report)
@@ -58,21 +58,23 @@ def _drivers(report: Report) -> Iterator[str]:
             x if y == target else y for x, y, decided in edges if not decided and target in (x, y)
         )
         if causes:
-            yield f"In the graph, {target} is driven directly by {words(causes)}."
+            shaky = [x for x in causes if f"{x} → {target}" in _shaky_arrows(report)]
+            doubt = f" The arrow from {words(shaky)} is shaky." * bool(shaky)
+            yield f"In the graph, {target} is driven directly by {words(causes)}.{doubt}"
         else:
             yield f"The graph has no decided arrow into {target}."
         if open_:
-            yield f"It is linked to {words(open_)}, but the data cannot tell cause from effect."
+            yield f"It is linked to {words(open_)}, in a direction that the data cannot tell."
     if found := report.parents:
         unsure = [name for name in found.parents if name not in found.decided]
         doubt = f", though {words(unsure)} may be an effect instead" * bool(unsure)
         choice = words(found.parents) or "no variable"
         yield f"A search for the causes of {target} alone picks {choice}{doubt}."
         if disputed := [name for name in found.parents if name in effects]:
-            yield f"The graph has {words(disputed)} as an effect, so treat that as an open question."
+            yield f"The graph has {words(disputed)} as an effect, so that question is open."
     if (tests := report.icp) and tests.rejected:
         yield (
-            f"ICP, the cautious test, cannot tell: no regression of {target} holds in all contexts. "
+            f"ICP, the cautious test, cannot tell: no regression of {target} holds everywhere. "
             "Its mechanism changes, is curved, or has a hidden cause."
         )
     elif tests and tests.parents:
@@ -81,11 +83,21 @@ def _drivers(report: Report) -> Iterator[str]:
         yield "ICP, the cautious test, cannot tell: it finds no evidence for any single cause."
 
 
-def _edges(network: GraphResult) -> Iterator[str]:
+def _shaky_arrows(report: Report) -> list[str]:
+    """List the graph's arrows that too few resamples decide in the same way."""
+    if report.stability is None:
+        return []
+    table = report.tables["stability"]
+    return table.loc[table["decided"] & (table["left to right"] < STABLE), "edge"].tolist()
+
+
+def _edges(network: GraphResult, shaky: list[str]) -> Iterator[str]:
     table = network.edges
     arrows, lines = (table.loc[table["decided"] == kind, "edge"] for kind in (True, False))
-    if len(arrows):
-        yield f"The data decide the direction of {words(arrows)}."
+    if firm := [arrow for arrow in arrows if arrow not in shaky]:
+        yield f"The data decide the direction of {words(firm)}."
+    if shaky:
+        yield f"The data favour {words(shaky)}, but many resamples do not confirm that."
     if len(lines):
         yield f"These data cannot tell the direction of {words(lines)}."
     if table.empty:
@@ -94,7 +106,9 @@ def _edges(network: GraphResult) -> Iterator[str]:
 
 def _pooling(network: GraphResult, target: Name | None) -> Iterator[str]:
     if target is not None:
-        yield f"To model {target}, {_groups(network.partitions[target])}."
+        causes = words(in_order(network.graph.predecessors(target)))
+        given = f" from {causes}" * bool(causes)
+        yield f"To model {target}{given}, {_groups(network.partitions[target])}."
     yield f"To model all variables at once, {_groups(reduce(and_, network.partitions.values()))}."
     if steady := [name for name, groups in network.partitions.items() if len(groups) == 1]:
         yield f"No change is seen in the mechanism of {words(steady)}."
@@ -151,11 +165,9 @@ def _trust(report: Report) -> Iterator[str]:
     if report.stability:
         edges = report.tables["stability"].query("`in graph`")
         groups = report.tables["partition_stability"]
-        weak = edges["joined"] < STABLE
-        turning = ~weak & edges["decided"] & (edges["left to right"] < STABLE)
         shaky = {
-            "the link": edges.loc[weak, "edge"],
-            "the direction of": edges.loc[turning, "edge"],
+            "the link": edges.loc[edges["joined"] < STABLE, "edge"],
+            "the direction of": _shaky_arrows(report),
             "the groups of": groups.index[groups["share"] < STABLE],
         }
         often = f"{STABLE:.0%} of {len(report.stability.runs)} bootstrap resamples"

@@ -16,7 +16,7 @@ from ..core.results import html_table
 from ..plots.style import STYLE
 
 MAX_ROWS = 60  # of a table in the page; an exported table is whole
-SVG = {"svg.fonttype": "none", "svg.hashsalt": "vario"}  # text stays text, and runs agree
+SVG: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "0"}  # real text; repeatable ids
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,12 @@ def table_html(table: pd.DataFrame) -> Markup:
             len(table) - MAX_ROWS
         )
     return html
+
+
+def fold(title: str, content: str, is_open: bool) -> Markup:
+    """Put content under a title that a click opens or closes."""
+    template = Markup("<details{}><summary>{}</summary>{}</details>")
+    return template.format(" open" * is_open, title, content)
 
 
 def render(**parts: object) -> str:

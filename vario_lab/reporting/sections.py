@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from ..core.names import braces
+from ..plots.partitions import group_ranks
 from ..prediction.pooling import METHODS
 from .description import MAX_PANELS
-from .page import Section, figure_html, table_html
+from .page import Section, figure_html, fold, table_html
 from .tables import SHARES
 
 if TYPE_CHECKING:
@@ -53,6 +55,7 @@ def _graph(report: Report, network: Any) -> Iterator[str]:
         "The search picks the graph that describes the data most briefly. The gain is how much "
         "longer the description gets without the edge, and the margin how much longer if its "
         "direction is forbidden. Both are in natural logarithms: 3 means odds of about 20 to 1. "
+        "An arrow needs at least that margin, and must pass further checks. "
         + ("The search was exact." if network.exact else "The search was local, not exhaustive.")
     )
     yield " ".join(network.notes)
@@ -83,8 +86,13 @@ def _changes(report: Report, changes: Any) -> Iterator[str]:
         "intercept is the level at average values of the causes, and the noise level is a standard "
         "deviation. The same data chose the groups, so take the sizes as somewhat too large."
     )
-    shown = ["variable", "given", "contexts", "term", "in group A", "in this group", "change"]
-    yield table_html(changes.loc[changes["differs"], shown]) or "No single term stands out."
+    shown = ["contexts", "term", "in group A", "in this group", "change"]
+    partitions = report.network.partitions if report.network else {}
+    for name, rows in changes.groupby("variable", sort=False):
+        usual = braces(c for c, rank in group_ranks(partitions[name]).items() if rank == 0)
+        clear = rows.loc[rows["differs"], shown]
+        title = f"{name} given {rows['given'].iloc[0]}; group A is {usual}".replace(" given {}", "")
+        yield fold(title, table_html(clear) or "No single term stands out.", len(clear) <= 8)
 
 
 def _stability(report: Report, stability: Any) -> Iterator[str]:
@@ -106,7 +114,7 @@ def _checks(report: Report, checks: Any) -> Iterator[str]:
     yield (
         "Curvature shows as a positive saving when splines replace straight lines; the cell is "
         "empty without causes, or with too few rows to tell. Heavy tails show as an excess "
-        "kurtosis above 1. The serial correlation is that of the residuals of successive rows."
+        "kurtosis clearly above 0. The serial correlation is that of successive rows' residuals."
     )
 
 
@@ -122,7 +130,7 @@ def _parents(report: Report, parents: Any) -> Iterator[str]:
 def _icp(report: Report, tests: Any) -> Iterator[str]:
     yield (
         "ICP tests, for each set of predictors, whether one regression holds in all contexts, and "
-        "names what every accepted set contains. It may miss a cause, but rarely invents one."
+        "names what every accepted set contains. It can miss causes, but rarely adds one."
     )
     yield tests.summary()
     if not tests.rejected:
@@ -132,18 +140,19 @@ def _icp(report: Report, tests: Any) -> Iterator[str]:
 
 def _errors(report: Report, errors: Any) -> Iterator[str]:
     yield (
-        f"Each context in turn is left out, and {report.target} is predicted there from the others. "
+        f"Each context in turn is left out, and {report.target} is predicted from the others. "
         "Least squares uses all variables and rows. Anchor regression guards against shifts like "
         "those seen. The invariant set is the best that ICP accepts, and the Vario pool is the "
         "largest group that shares the mechanism. The figures are mean squared errors."
     )
     height = 0.6 + 0.36 * min(len(errors.errors), 30)
-    yield figure_html(errors.plot, (5.6, height), "Errors by left-out context and method")
+    yield figure_html(errors.plot, (7.2, height), "Errors by left-out context and method")
     yield table_html(errors.table.rename_axis("method"))
     first_reasons = {method: pair for (_, method), pair in reversed(errors.reasons.items())}
     for method, reason in first_reasons.items():
         gaps = errors.errors[method].isna().sum()
-        yield f"No answer from “{method}” for {gaps} of the contexts. In the first: {reason}"
+        cause = reason.rsplit(". ", 1)[0].removesuffix(".")  # the remedy is for a call in Python
+        yield f"No answer from “{method}” for {gaps} of the contexts. {cause}."
     if skipped := [method for method in METHODS if method not in errors.errors]:
         yield f"Left out as too slow for data of this size: {', '.join(skipped)}."
 
