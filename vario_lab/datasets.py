@@ -30,6 +30,8 @@ def table(name: str) -> pd.DataFrame:
     >>> table("sachs").shape
     (7466, 12)
     """
+    if name == "messy_clinics":
+        raise ValueError("'messy_clinics.csv' is messy on purpose. Read it with read_contexts.")
     folder = resources.files("vario_lab.data")
     files = sorted(file.name for file in folder.iterdir() if file.name.endswith(".csv"))
     check_option("name", name, [file.removesuffix(".csv") for file in files])
