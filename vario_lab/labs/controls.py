@@ -57,7 +57,7 @@ class TickBoxes(widgets.SelectMultiple):
 
     def boxes(self) -> widgets.HBox:
         """Build the tick boxes, and keep them and `value` in step."""
-        narrow = {"indent": False, "layout": {"width": "auto"}}
+        narrow = {"indent": False, "layout": {"width": "auto", "margin": "2px 16px 2px 2px"}}
         ticks = {
             option: widgets.Checkbox(option in self.value, description=str(option), **narrow)
             for option in self.options
