@@ -4,6 +4,9 @@ ivmodels gets ready-made arrays, with one dummy left out, and its own coarse tol
 Our times include the checks of the input and the labelled result.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from ivmodels import KClass
@@ -43,13 +46,13 @@ def compare(n_rows: int, n_predictors: int, n_anchors: int, as_contexts: bool) -
     x, y = frame.to_numpy()[:, :-1], frame["Y"].to_numpy()
     anchors = pd.DataFrame({"site": sites.astype(str)} if as_contexts else z).add_prefix("A")
     frame = pd.concat([frame, anchors], axis=1)
-    inputs = {"table": (frame, "Y", list(anchors))}
+    inputs: dict[str, tuple] = {"table": (frame, "Y", list(anchors))}
     if as_contexts:
         inputs["Contexts"] = (vl.Contexts.from_frame(frame, "Asite"), "Y", None)
     identified = z.shape[1] >= n_predictors
-    tasks = {
+    tasks: dict[str, tuple[Callable, Callable]] = {
         "100 gammas": (
-            lambda *given: vl.anchor_path(*given, GAMMAS),
+            partial(vl.anchor_path, gammas=GAMMAS),
             lambda: [AnchorRegression(gamma=gamma).fit(x, y, z).coef_ for gamma in GAMMAS],
         ),
         "PULSE": (
@@ -65,7 +68,7 @@ def compare(n_rows: int, n_predictors: int, n_anchors: int, as_contexts: bool) -
         expected = np.array(theirs())
         peer = cpu_seconds(theirs, repeats=1 if task == "100 gammas" else 5, warm_up=False)
         for form, given in inputs.items():
-            own = cpu_seconds(lambda ours=ours, given=given: ours(*given), repeats=15)
+            own = cpu_seconds(partial(ours, *given), repeats=15)
             gap = np.abs(ours(*given).params.to_numpy()[..., 1:] - expected).max()
             print(
                 f"  {task:<10} from {form:<8} {1000 * own:7.2f} ms, ivmodels {1000 * peer:8.1f} ms:"
