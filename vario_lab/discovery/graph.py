@@ -21,7 +21,7 @@ from ..mechanisms.likelihood import (
 )
 from ..mechanisms.moments import Moments
 from ..mechanisms.tails import clip_residuals
-from .arrows import clear_arrows, supported_arrows
+from .arrows import MARGIN, clear_arrows, supported_arrows
 from .exact import ExactSearch, is_quick
 from .knowledge import Arrows, Knowledge, members
 from .larger import LargerSearch
@@ -66,13 +66,20 @@ class GraphResult(NetworkResult):
 
     def summary(self) -> str:
         """List the arrows, the edges without a direction, and the mechanisms that change."""
+        kinds: dict[str, list[str]] = {
+            "Arrows": [],
+            "Joined, direction undecided": [],
+            "Too weak to be sure of": [],
+        }
+        arrows, undecided, weak = kinds.values()
+        for x, y, facts in self.graph.edges(data=True):
+            kind = arrows if facts["decided"] else undecided if facts["gain"] >= MARGIN else weak
+            kind.append(_written(x, y, facts["decided"]))
         sentences = []
-        for decided, kind in ((True, "Arrows"), (False, "Joined, direction undecided")):
-            edges = [edge for edge in self.graph.edges(data="decided") if edge[2] == decided]
-            if edges:
-                shown = ", ".join(_written(*edge) for edge in edges[:MAX_SUMMARISED])
-                more = len(edges) - MAX_SUMMARISED
-                sentences.append(f"{kind}: {shown}" + (f" and {more} more." if more > 0 else "."))
+        for heading, edges in kinds.items():
+            more = len(edges) - MAX_SUMMARISED
+            ending = f" and {more} more." if more > 0 else "."
+            sentences += [f"{heading}: {', '.join(edges[:MAX_SUMMARISED])}{ending}"] * bool(edges)
         changing = [name for name, partition in self.partitions.items() if len(partition) > 1]
         changes = f"The mechanism changes for {listing(changing)}." if changing else ""
         parts = [*(sentences or ["No edges."]), changes or "No mechanism changes.", *self.notes]

@@ -20,6 +20,7 @@ from .knowledge import Knowledge, members
 from .orders import Options, Order
 from .screening import best_additions, first_candidates
 
+FEW_VARIABLES = 15  # up to here, the score is exactly that of the exact search
 MAX_POOL = 6  # up to this many candidates, all their subsets are scored
 
 
@@ -34,6 +35,8 @@ class LargerSearch:
         self.additions: dict[tuple[int, int], list[int]] = {}
         self.found: dict[float, dict[tuple[int, int], tuple[float, float]]] = {}
         self.parents: list[int] = []
+        # Pairs grow as d² and true edges as d. A price of log d holds the share of false ones.
+        self.naming = max(np.log(len(self.variables) / FEW_VARIABLES), 0.0)
         required = nx.DiGraph({y: members(knowledge.required[y]) for y in self.variables})
         self.sequence = list(nx.lexicographical_topological_sort(required.reverse()))
 
@@ -124,7 +127,7 @@ class LargerSearch:
     def _note(self, keys: list[tuple[int, int]], merges: Merges) -> None:
         least = merges.costs(self.dispersion).min(axis=1).tolist()
         for (y, parents), cost in zip(keys, least, strict=True):
-            self.costs[y][parents] = cost
+            self.costs[y][parents] = cost + self.naming * parents.bit_count()
 
 
 def _subsets(pool: int) -> list[int]:

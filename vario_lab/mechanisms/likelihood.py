@@ -18,6 +18,7 @@ Everything here takes column numbers and `Moments`, so derived columns are score
 """
 
 from collections.abc import Callable, Sequence
+from math import isqrt
 from numbers import Real
 from typing import TypeVar
 
@@ -106,11 +107,13 @@ def best_partitions(
         costs, labels = merge_contexts(moments, each_target.tolist(), sets).best(dispersion)
         return costs, separate_constants(moments, each_target, labels)
     costs, labels = np.empty(len(sets)), np.empty((len(sets), m), dtype=int)
-    pooled = moments.pool(all_groups(m)[1:])
     for size, rows in map_reduce(range(len(sets)), lambda row: len(sets[row])).items():
-        for batch in chunked(rows, max(BATCH // (2**m * (size + 1) ** 2), 1)):
+        most = max(BATCH // (2**m * (size + 1) ** 2), 1)
+        if 2**m * moments.scatter[0].size > BATCH:  # too many columns to pool them all at once
+            most = isqrt(most)
+        for batch in chunked(rows, most):
             columns = np.array([(*sets[row], each_target[row]) for row in batch])
-            costs[batch], labels[batch] = best_labels(_table(moments, *pooled, columns, dispersion))
+            costs[batch], labels[batch] = best_labels(_table(moments, columns, dispersion))
     return costs, separate_constants(moments, each_target, labels)
 
 
@@ -175,17 +178,14 @@ def choose_dispersion(
     return {dispersion: found for dispersion, found in solutions.items() if dispersion <= chosen}
 
 
-def _table(
-    moments: Moments,
-    counts: np.ndarray,
-    covariances: np.ndarray,
-    columns: np.ndarray,
-    dispersion: float,
-) -> np.ndarray:
+def _table(moments: Moments, columns: np.ndarray, dispersion: float) -> np.ndarray:
     """Price every group, by bit mask, for each row of `columns`: covariates, then the target."""
     m = len(moments.counts)
     members = all_groups(m)[1:]
-    fit = counts / 2 * log_residual(covariances[columns.T[:, None], columns.T[None, :]])
+    used = np.unique(columns)
+    counts, covariances = moments.select(used).pool(members)
+    places = np.searchsorted(used, columns.T)
+    fit = counts / 2 * log_residual(covariances[places[:, None], places[None, :]])
     free = fit[:, (1 << np.arange(m)) - 1] @ members.T
     price = penalties(counts, members.sum(axis=1), columns.shape[1] - 1, dispersion)
     table = np.vstack([np.zeros(len(columns)), (free + (fit - free) / dispersion + price).T])

@@ -86,7 +86,7 @@ def is_heavy(residuals: Sequence[np.ndarray]) -> np.ndarray:
 def is_discrete(values: Sequence[np.ndarray]) -> bool:
     """Tell whether many rows share their context's median. Clipping would erase the others."""
     varying = [own for own in values if np.ptp(own)]
-    tied = sum(np.count_nonzero(own == _middle(own)) - 1 for own in varying)
+    tied = sum(np.count_nonzero(own == _median(own)) - 1 for own in varying)
     return bool(tied > MAX_TIED * sum(map(len, varying)))
 
 
@@ -96,14 +96,16 @@ def clipping(residuals: Sequence[np.ndarray]) -> list[np.ndarray]:
     Contexts whose median absolute deviations (MAD) agree within sampling error share their
     average. Each on its own would pass its error on to the noise level, and split true groups.
     """
-    centred = [own - (_middle(own) - _middle(-own)) / 2 for own in residuals]
-    mad, rows = np.array([(_middle(np.abs(own)), len(own)) for own in centred]).T
+    centred = [own - _median(own) for own in residuals]
+    mad, rows = np.array([(_median(np.abs(own)), len(own)) for own in centred]).T
     ratio = np.exp(SAME_MAD * np.sqrt(1 / rows + 1 / rows[:, None]))
     weights = rows * (mad <= ratio * mad[:, None]) * (mad[:, None] <= ratio * mad)
     reaches = np.where(mad > 0, CLIP * weights @ mad / weights.sum(axis=1), np.inf)
     return [own.clip(-reach, reach) - own for own, reach in zip(centred, reaches, strict=True)]
 
 
-def _middle(values: np.ndarray) -> float:
-    """Give the upper median, which is several times quicker than `np.median`."""
-    return np.partition(values, len(values) // 2)[len(values) // 2]
+def _median(values: np.ndarray) -> float:
+    """Give the median, several times as fast as `np.median`."""
+    half = len(values) // 2
+    split = np.partition(values, half)
+    return (split[: len(values) - half].max() + split[half]) / 2
