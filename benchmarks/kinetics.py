@@ -1,6 +1,7 @@
 """CausalKinetiX: the reference cases beside the R package, large searches, and accuracy."""
 
 import json
+import warnings
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -47,6 +48,7 @@ def main() -> None:
         print(f"{label}: {seconds:.2f} CPU s, peak of the process {peak_megabytes():.0f} MB")
 
     print(f"AUROC of the ranking for the true parents, mean of {N_DRAWS} draws:")
+    warnings.filterwarnings("ignore", "The free curve fits")  # the relative score's known flaw
     areas: dict[str, dict[str, float]] = {"absolute": {}, "relative": {}}
     for target in vl.MAILLARD.species:
         frames = [vl.simulate_maillard(target, seed=seed) for seed in range(N_DRAWS)]
