@@ -1,51 +1,81 @@
-from . import datasets
-from .core.contexts import Contexts
-from .core.ols import fit_contexts
-from .core.partition import Partition, all_partitions
-from .core.reading import read_contexts
-from .discovery.graph import find_graph
-from .discovery.stability import bootstrap
-from .invariance.hidden import hidden_icp
-from .invariance.linear import icp
-from .invariance.nonlinear import nonlinear_icp
-from .invariance.sequential import sequential_icp
-from .kinetics.ranking import causal_kinetix
-from .labs.controls import choice, several, slider, toggle
-from .labs.explorer import explore
-from .labs.own_data import own_data_form
-from .labs.self_check import SelfCheck
-from .mechanisms.grouping import find_partition
-from .mechanisms.local import vario
-from .mechanisms.network import vario_g
-from .mechanisms.parents import find_parents
-from .mechanisms.scores import elbow_score, mdl_score
-from .plots.contexts import plot_coefficients, plot_fits, scatter_contexts
-from .plots.network import plot_network
-from .plots.partitions import plot_partitions
-from .plots.style import COLORS, MARKERS, STYLE, look
-from .policy.invariance import off_policy_test
-from .policy.iwpc import load_warfarin
-from .policy.learning import invariant_policy, learn_policy
-from .policy.shift import shifted_test
-from .policy.warfarin import warfarin_log, warfarin_study
-from .prediction.anchor import anchor_path, anchor_regression, choose_gamma
-from .prediction.instruments import anderson_rubin, k_class, pulse
-from .prediction.pooling import invariant_regression, left_out_errors, pooled_regression
-from .reporting.analysis import report
-from .reporting.description import describe
-from .simulation.bandit import simulate_bandit
-from .simulation.reactions import MAILLARD, ReactionNetwork, measure_curves, simulate_maillard
-from .simulation.scm import LinearSCM
-from .simulation.settings import simulate
-from .simulation.warfarin import simulate_warfarin
-from .studies.estimates import Estimate, each_target, score_estimate
-from .studies.metrics import (
-    chance_f1,
-    chance_partition,
-    edge_scores,
-    partition_accuracy,
-    set_scores,
-    target_scores,
+"""The public names. "x as x" tells type checkers that a name is exported."""
+
+from . import datasets as datasets
+from .core.contexts import Contexts as Contexts
+from .core.ols import fit_contexts as fit_contexts
+from .core.partition import Partition as Partition, all_partitions as all_partitions
+from .core.reading import read_contexts as read_contexts
+from .discovery.graph import find_graph as find_graph
+from .discovery.stability import bootstrap as bootstrap
+from .invariance.hidden import hidden_icp as hidden_icp
+from .invariance.linear import icp as icp
+from .invariance.nonlinear import nonlinear_icp as nonlinear_icp
+from .invariance.sequential import sequential_icp as sequential_icp
+from .kinetics.ranking import causal_kinetix as causal_kinetix
+from .labs.controls import choice as choice, several as several, slider as slider, toggle as toggle
+from .labs.explorer import explore as explore
+from .labs.own_data import own_data_form as own_data_form
+from .labs.self_check import SelfCheck as SelfCheck
+from .mechanisms.grouping import find_partition as find_partition
+from .mechanisms.local import vario as vario
+from .mechanisms.network import vario_g as vario_g
+from .mechanisms.parents import find_parents as find_parents
+from .mechanisms.scores import elbow_score as elbow_score, mdl_score as mdl_score
+from .plots.contexts import (
+    plot_coefficients as plot_coefficients,
+    plot_fits as plot_fits,
+    scatter_contexts as scatter_contexts,
 )
-from .studies.runner import run_study
-from .studies.summaries import accuracy_by_confidence, summarise
+from .plots.network import plot_network as plot_network
+from .plots.partitions import plot_partitions as plot_partitions
+from .plots.style import COLORS as COLORS, MARKERS as MARKERS, STYLE as STYLE, look as look
+from .policy.invariance import off_policy_test as off_policy_test
+from .policy.iwpc import load_warfarin as load_warfarin
+from .policy.learning import invariant_policy as invariant_policy, learn_policy as learn_policy
+from .policy.shift import shifted_test as shifted_test
+from .policy.warfarin import warfarin_log as warfarin_log, warfarin_study as warfarin_study
+from .prediction.anchor import (
+    anchor_path as anchor_path,
+    anchor_regression as anchor_regression,
+    choose_gamma as choose_gamma,
+)
+from .prediction.instruments import (
+    anderson_rubin as anderson_rubin,
+    k_class as k_class,
+    pulse as pulse,
+)
+from .prediction.pooling import (
+    invariant_regression as invariant_regression,
+    left_out_errors as left_out_errors,
+    pooled_regression as pooled_regression,
+)
+from .reporting.analysis import report as report
+from .reporting.description import describe as describe
+from .simulation.bandit import simulate_bandit as simulate_bandit
+from .simulation.reactions import (
+    MAILLARD as MAILLARD,
+    ReactionNetwork as ReactionNetwork,
+    measure_curves as measure_curves,
+    simulate_maillard as simulate_maillard,
+)
+from .simulation.scm import LinearSCM as LinearSCM
+from .simulation.settings import simulate as simulate
+from .simulation.warfarin import simulate_warfarin as simulate_warfarin
+from .studies.estimates import (
+    Estimate as Estimate,
+    each_target as each_target,
+    score_estimate as score_estimate,
+)
+from .studies.metrics import (
+    chance_f1 as chance_f1,
+    chance_partition as chance_partition,
+    edge_scores as edge_scores,
+    partition_accuracy as partition_accuracy,
+    set_scores as set_scores,
+    target_scores as target_scores,
+)
+from .studies.runner import run_study as run_study
+from .studies.summaries import (
+    accuracy_by_confidence as accuracy_by_confidence,
+    summarise as summarise,
+)
