@@ -4,7 +4,7 @@
    code picks the parents, but also the children and their other parents.
 2. Code each of them and the target both ways round. Set aside the one for which "target, then
    covariate" saves most, as a child, and go back to step 1.
-3. Keep the covariates that are clearly parents. Of the others, take those that leave the fewest
+3. Keep the covariates for which the forward code is shorter. Of the others, take those that leave the fewest
    groups, since a wrong covariate brings its own changes along.
 
 No graph is fitted to the covariates: they may be confounded, or change in every context.
@@ -42,7 +42,7 @@ MAX_ENUMERATED = 1e8  # subsets x contexts² x columns², for trying every subse
 MAX_ELIMINATED = 2e11  # covariates³ x contexts² x columns², for dropping them one by one
 MAX_SCREENED = 5e9  # contexts x columns³
 MAX_VARIED = 3  # other covariates whose subsets are all tried, when a direction is judged
-CHILD = 1.0  # the code that the reverse direction must save
+LEAD = 1.0  # the code that one direction must save over the other
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -123,7 +123,7 @@ def find_parents(
 
     .. math:: L(Y \mid R) + L(X \mid R, Y) < L(X \mid R) + L(Y \mid R, X) - 1.
 
-    Among the subsets S without children, and with all clear parents, the one with the fewest groups
+    Among the subsets S without children, and with every X for which the opposite holds, the one with the fewest groups
     k wins, and then the shortest code:
 
     .. math:: \hat S = \arg\min_S \big(k(S),\ L(Y \mid S)\big)
@@ -186,13 +186,13 @@ class _Search:
             if helpful := list(compress(outside, np.array(longer) < codes.length[y, best] - TIE)):
                 pool = in_order([*pool, *helpful])
                 continue
-            margins, decided = self._directions(best)
-            if margins.min(initial=0) > -CHILD:
+            margins = self._directions(best)[0]
+            if margins.min(initial=0) > -LEAD:
                 break
             self.children.append(best[margins.round(6).argmin()])
             pool = tuple(name for name in pool if name != self.children[-1])
 
-        kept = tuple(compress(best, decided))
+        kept = tuple(compress(best, margins > LEAD))
         ranked = sorted(self._try(tuple(v for v in pool if v not in kept), kept), key=self._rank)
         # A group costs more with every covariate, so a useless one could buy fewer groups.
         return next(s for _, s in ranked if set(compress(s, codes.gains(y, s) < TIE)) <= set(kept))
