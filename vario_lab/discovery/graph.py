@@ -119,7 +119,7 @@ def find_graph(
     --------
     >>> from vario_lab import LinearSCM
     >>> scm = LinearSCM({"X": {}, "Y": {"X": 1}})
-    >>> rows = {"a": scm.sample(200, seed=0), "b": scm.shift(X=2).sample(200, seed=1)}
+    >>> rows = {"a": scm.sample(500, seed=1), "b": scm.shift(X=2).sample(500, seed=2)}
     >>> find_graph(Contexts.from_arrays(rows))
     <GraphResult: Arrows: X → Y. The mechanism changes for 'X'.>
     """
@@ -140,6 +140,8 @@ def find_graph(
 
     if given is None:
         graphs = choose_dispersion(solve, moments, _widest(m))
+        if min(lengths) > lengths[1] - MARGIN:  # sampling alone can make a dispersion look good
+            graphs = {1.0: graphs[1.0]}
     else:
         ladder = [*(2.0 ** np.arange(np.ceil(np.log2(given)))).tolist(), given]
         graphs = {step: searcher.solve(step)[1] for step in ladder}
