@@ -69,3 +69,10 @@ def test_a_descent_keeps_its_books_and_ends_where_no_move_helps(seed):
     for y in range(6):
         rest = [x for x in order.sequence if x != y]
         assert min(cost([*rest[:k], y, *rest[k:]]) for k in range(6)) > order.cost - 1e-5
+
+
+def test_a_dense_graph_does_not_trap_the_search():
+    sim = vl.simulate("single-shift", 20, 6, density=7 / 19, seed=2)
+    result = vl.find_graph(sim.data)
+    assert vl.edge_scores(result.graph, sim.graph).f1 > 0.95
+    assert arrows(result) <= set(sim.graph.edges)

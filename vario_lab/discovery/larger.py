@@ -19,8 +19,10 @@ from ..mechanisms.moments import Moments
 from .knowledge import Knowledge, members
 from .orders import Options, Order
 from .screening import best_additions, first_candidates
+from .sparsest import sparsest_order
 
 FEW_VARIABLES = 15  # up to here, the score is exactly that of the exact search
+DENSE = 4.5  # candidates a variable, on average
 MAX_POOL = 6  # up to this many candidates, all their subsets are scored
 
 
@@ -49,8 +51,7 @@ class LargerSearch:
         if self.parents and length > rival + 2 * TIE:
             return length, self.parents
         if not self.scored:
-            pools = first_candidates(self.moments, self.knowledge.allowed, MAX_POOL)
-            self._score((y, subset) for y in self.variables for subset in _subsets(pools[y]))
+            self._start()
         options = [Options(costs) for costs in self.costs]
         with progress(None, f"Searching at dispersion {dispersion:g}") as rounds:
             while True:
@@ -74,6 +75,24 @@ class LargerSearch:
         """Give each variable's best partition."""
         sets = [members(own) for own in parents]
         return best_partitions(self.moments, self.variables, sets, dispersion)[1]
+
+    def _start(self) -> None:
+        """Score the first parent sets. If the graph looks dense, also choose a good first order."""
+        pools = first_candidates(self.moments, self.knowledge.allowed, MAX_POOL)
+        self._score((y, subset) for y in self.variables for subset in _subsets(pools[y]))
+        if len(pools) <= 2 * MAX_POOL or np.mean([*map(int.bit_count, pools)]) < DENSE:
+            return
+        by_fit = np.argsort(np.diag(np.linalg.inv(self.moments.scatter.sum(axis=0))))
+        starts = self.sequence, self.sequence[::-1], by_fit.tolist(), by_fit[::-1].tolist()
+        guesses = [sparsest_order(self.moments, start) for start in starts]
+        self._score(pair for _, parents in guesses for pair in enumerate(parents))
+        options = [Options(costs) for costs in self.costs]
+        orders = [
+            Order(sequence, options) for sequence in (self.sequence, *(s for s, _ in guesses))
+        ]
+        for order in orders:
+            order.descend(order.sequence)
+        self.sequence = min(orders, key=lambda order: round(order.cost, 4)).sequence
 
     def _kick(self, order: Order) -> bool:
         """Try to do without each arrow, and tell whether that led to a shorter code."""
