@@ -2,8 +2,7 @@ from itertools import combinations, permutations
 
 import networkx as nx
 import numpy as np
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import vario_lab as vl
 from vario_lab.discovery.arrows import clear_arrows, supported_arrows

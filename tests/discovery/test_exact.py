@@ -6,8 +6,7 @@ from math import lgamma, log
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from more_itertools import powerset, set_partitions
 
 import vario_lab as vl

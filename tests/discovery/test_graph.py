@@ -71,7 +71,8 @@ def test_awkward_designs_give_the_same_graph(design, search):
 
 
 def test_the_hash_seed_changes_nothing():
-    code = "import vario_lab as vl; print(vl.find_graph(vl.simulate('none', 16, 3, 99, 0.15).data).edges)"
+    data = "vl.simulate('none', 16, 3, 99, 0.15).data"
+    code = f"import vario_lab as vl; print(vl.find_graph({data}).edges.to_csv())"
     run = [sys.executable, "-c", code]
     outputs = {subprocess.check_output(run, env=os.environ | {"PYTHONHASHSEED": s}) for s in "12"}
     assert len(outputs) == 1

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from more_itertools import set_partitions
 
 from vario_lab.mechanisms.dynamic import best_labels, least_costs

@@ -4,8 +4,7 @@ from math import lgamma, log
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from more_itertools import set_partitions
 
 import vario_lab as vl

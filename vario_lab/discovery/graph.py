@@ -43,7 +43,8 @@ class GraphResult(NetworkResult):
     partitions
         For each variable, the groups of contexts that share its mechanism.
     exact
-        Whether no graph can have a shorter code.
+        Whether no graph can have a shorter code. Margins above 20 may then be understated. If
+        not, the search was local, and any margin may be overstated.
     dispersion
         How many times as much as sampling explains the contexts of a group may differ.
     notes
@@ -99,7 +100,7 @@ def find_graph(
 ) -> GraphResult:
     r"""Find the causal graph, and for each variable the contexts that share its mechanism.
 
-    .. math:: \min_{G,\, \Pi} \; \sum_Y \sum_{g \in \Pi_Y} \mathrm{cost}(g;\, Y \mid \mathrm{Pa}_G(Y))
+    .. math:: \min_{G,\, \Pi} \; \sum_Y \sum_{g \in \Pi_Y} \mathrm{cost}(g; Y, \mathrm{pa}(Y))
 
     This is Proposition 4.4 of Mameche, Kaltenpoth and Vreeken (2022) with the cost of the data
     kept; `mechanisms.likelihood` defines the cost. It assumes linear mechanisms, no hidden common
@@ -131,20 +132,7 @@ def find_graph(
     moments = Moments.of(data)
     exact = search == "auto" and is_quick(d, m)
     searcher = (ExactSearch if exact else LargerSearch)(moments, knowledge)
-    lengths = [np.inf]
-
-    def solve(step: float) -> tuple[float, list[int]]:
-        length, parents = searcher.solve(step, rival=min(lengths))
-        lengths.append(length)
-        return length, parents
-
-    if given is None:
-        graphs = choose_dispersion(solve, moments, _widest(m))
-        if min(lengths) > lengths[1] - MARGIN:  # sampling alone can make a dispersion look good
-            graphs = {1.0: graphs[1.0]}
-    else:
-        ladder = [*(2.0 ** np.arange(np.ceil(np.log2(given)))).tolist(), given]
-        graphs = {step: searcher.solve(step)[1] for step in ladder}
+    graphs = _climb(searcher, moments, given)
     chosen = max(graphs)
     parents, edges = graphs[chosen], searcher.edges(chosen)
     sets = dict(enumerate(map(members, parents)))
@@ -170,6 +158,25 @@ def find_graph(
     return GraphResult(
         graph, partitions, exact, chosen, _notes(data, moments, list(corrections), chosen)
     )
+
+
+def _climb(
+    searcher: ExactSearch | LargerSearch, moments: Moments, given: float | None
+) -> dict[float, list[int]]:
+    """Find the best graph at each power of two up to the dispersion in use, which comes last."""
+    if given is not None:
+        ladder = [*(2.0 ** np.arange(np.ceil(np.log2(given)))).tolist(), given]
+        return {step: searcher.solve(step)[1] for step in ladder}
+    lengths: list[float] = []
+
+    def solve(step: float) -> tuple[float, list[int]]:
+        length, parents = searcher.solve(step, rival=min(lengths, default=np.inf))
+        lengths.append(length)
+        return length, parents
+
+    graphs = choose_dispersion(solve, moments, _widest(len(moments.counts)))
+    # Sampling alone can make a dispersion above 1 look good, so it must win clearly.
+    return graphs if min(lengths) <= lengths[0] - MARGIN else {1.0: graphs[1.0]}
 
 
 def _clipped_labels(

@@ -70,7 +70,7 @@ class Order:
         return [self.choice(y)[1] for y in range(len(self.options))]
 
     def descend(self, waiting: Iterable[int]) -> None:
-        """Move variables to their best places, and then those that this affects, until none moves."""
+        """Move variables to their best places, then those affected, until none moves."""
         queue = list(waiting)
         while queue:
             queue += [v for v in self._move(queue.pop(0)) if v not in queue]

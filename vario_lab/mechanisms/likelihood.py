@@ -24,6 +24,7 @@ from typing import TypeVar
 
 import numpy as np
 from more_itertools import chunked, map_reduce
+from numpy.typing import ArrayLike
 from scipy.special import gammaln
 
 from .dynamic import TIE, all_groups, best_labels
@@ -82,7 +83,7 @@ def group_costs(
 
 def best_partitions(
     moments: Moments,
-    targets: int | Sequence[int],
+    targets: ArrayLike,
     sets: Sequence[Sequence[int]],
     dispersion: float = 1.0,
     max_exact: int = MAX_EXACT,
@@ -133,7 +134,7 @@ def separate_constants(moments: Moments, targets: np.ndarray, labels: np.ndarray
     """Move the contexts in which a row's target is constant into groups of their own."""
     if moments.held.any():
         labels = renumber(labels)
-        for target in np.unique(targets[moments.held.any(axis=0)[targets]]):
+        for target in np.intersect1d(targets, np.flatnonzero(moments.held.any(axis=0))):
             kinds, rows = _constant_labels(moments, target), labels[targets == target]
             moved = np.where(kinds < 0, rows, len(kinds) + kinds)
             labels[targets == target] = (moved[:, :, None] == moved[:, None, :]).argmax(axis=2)
