@@ -14,16 +14,22 @@ import vario_lab as vl
 from .timing import cpu_seconds
 
 SIZES = 100_000, 1_000_000
-FORMS = {  # how pandas writes and reads each
-    "plain CSV": {},
-    "semicolons, decimal commas, Windows-1252": {"sep": ";", "decimal": ",", "encoding": "cp1252"},
+FORMS = {  # how pandas writes each; short cells are the hardest case, as they parse quickly
+    "CSV as pandas writes it": {},
+    "CSV with six decimals": {"float_format": "%.6f"},
+    "semicolons, decimal commas, Windows-1252": {
+        "sep": ";",
+        "decimal": ",",
+        "encoding": "cp1252",
+        "float_format": "%.6f",
+    },
 }
 
 
 def write_study(path: Path, n_rows: int, form: dict) -> None:
-    """Write four sites and four variables with six decimals, in a random order of rows."""
+    """Write four sites and four variables, in a random order of rows."""
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame(rng.normal(size=(n_rows, 4)).round(6), columns=list("ABCY"))
+    frame = pd.DataFrame(rng.normal(size=(n_rows, 4)), columns=list("ABCY"))
     frame.insert(0, "site", rng.choice(["Bonn", "Oslo", "Rome", "Zürich"], n_rows))
     frame.to_csv(path, index=False, **form)
 
@@ -47,8 +53,9 @@ def main() -> None:
             for n_rows in SIZES:
                 write_study(path, n_rows, form)
                 read = partial(vl.read_contexts, path, context="site")
-                ours = cpu_seconds(read, repeats=3)
-                plain = cpu_seconds(partial(pd.read_csv, path, **form), repeats=3)
+                ours = cpu_seconds(read, repeats=5)
+                options = {key: value for key, value in form.items() if key != "float_format"}
+                plain = cpu_seconds(partial(pd.read_csv, path, **options), repeats=5)
                 costs.append((ours, traced_megabytes(read)))
                 print(
                     f"  {n_rows:>9,} rows, {path.stat().st_size / 1e6:.0f} MB: {ours:.2f} s and "

@@ -18,6 +18,7 @@ FLAGS = {  # the library's remedies, and how the command spells them; quoted nam
     "data.select": "--variables",
     "covariates=": "--variables",
     "predictors=": "--variables",
+    "max_size= predictors": "a given size, in Python",
     **{f"{name}=": f"--{name}" for name in ("context", "variables", "exclude", "sheets")},
 }
 

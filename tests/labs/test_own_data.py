@@ -20,6 +20,7 @@ def form(tmp_path, monkeypatch):
 def test_it_suggests_columns_and_refuses_in_its_own_words(form):
     assert form.controls["context"].value == "clinic"
     assert form.controls["variables"].value == ("height", "weight", "dose", "response", "marker")
+    assert form.controls["target"].label == "(none)"
     assert "tick the box" in form.run()
     assert form.result is None
     assert "untick it" in form.set(drop=True, variables=("dose", "remarks")).run()

@@ -134,3 +134,10 @@ def test_a_part_without_an_answer_is_explained(study):
 def test_bad_options_are_refused(study, options, message):
     with pytest.raises(ValueError, match=message):
         vl.report(vl.Contexts.from_frame(study(), "site"), **options)
+
+
+def test_a_slope_that_an_intervention_removes_is_zero(study):
+    frame = study()
+    frame.loc[frame["site"] == "s1", "C"] = 2.0
+    held = vl.report(vl.Contexts.from_frame(frame, "site"), n_resamples=0)
+    assert "the slope of Y is 0 instead of" in held.to_text()

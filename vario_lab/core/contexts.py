@@ -128,8 +128,10 @@ class Contexts(Result):
 
         codes = np.where(complete, codes, len(labels)).astype(np.int16)  # 16 bits sort by radix
         ends = np.bincount(codes, minlength=len(labels)).cumsum()
-        members = np.split(np.argsort(codes, kind="stable"), ends[: len(labels)])[:-1]
-        blocks = [values.T.take(inside, axis=1).T for inside in members]
+        order = np.argsort(codes, kind="stable")
+        for column in values.T:  # in place, as a second copy costs more than the sorting
+            column[:] = column.take(order)
+        blocks = np.split(values, ends[: len(labels)])[:-1]
         return cls._from_blocks(blocks, labels, names, dropped, context)
 
     @classmethod

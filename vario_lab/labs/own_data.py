@@ -144,16 +144,16 @@ class OwnDataForm(widgets.VBox):
         numeric = list_columns(files())
         numbers = [name for name in numeric if numeric[name]]
         texts = [name for name in numeric if not numeric[name]]
-        contexts = {"(the names of the files or sheets)": None} | {name: name for name in numeric}
-        first_text = texts[0] if texts and len(sizes) == 1 else None
+        contexts = {"(the names of the files or sheets)": ""} | {name: name for name in numeric}
+        first_text = texts[0] if texts and len(sizes) == 1 else ""
         self.controls = {
             "context": choice("Contexts named by", contexts, first_text),
-            "target": choice("Target", {"(none)": None} | {name: name for name in numbers}),
+            "target": choice("Target", {"(none)": ""} | {name: name for name in numbers}),
             "variables": several("Variables", numeric, numbers),
             "log": several("Take logarithms of", numbers),
             "method": choice("Method", [FULL, DESCRIBE, ICP]),
             "decimal": choice(
-                "Decimal mark", {"as the file shows": None, "point": ".", "comma": ","}
+                "Decimal mark", {"as the file shows": "", "point": ".", "comma": ","}
             ),
             "drop": toggle("Drop rows with gaps"),
         }
@@ -174,19 +174,22 @@ class OwnDataForm(widgets.VBox):
     def _data(self) -> Contexts:
         if not self.controls:
             raise ValueError("Load a file first: type its path, or upload it.")
-        chosen = {name: control.value for name, control in self.controls.items()}
-        ticked = dict.fromkeys([*chosen["variables"], chosen["target"]])
+        chosen = {name: control.value or None for name, control in self.controls.items()}
+        ticked = dict.fromkeys([*self.controls["variables"].value, chosen["target"]])
         variables = [name for name in ticked if name not in (None, chosen["context"])]
         missing = "drop" if chosen["drop"] else "raise"
         data = read_contexts(
             self._files(), chosen["context"], variables, missing, decimal=chosen["decimal"]
         )
-        logs = [name for name in chosen["log"] if name in variables]
+        logs = [name for name in chosen["log"] or () if name in variables]
         return data.transform("log", logs) if logs else data
 
     def _run(self) -> str:
         self._forget()
-        data, method, target = self._data(), *(self.controls[n].value for n in ("method", "target"))
+        data, method, target = (
+            self._data(),
+            *(self.controls[n].value or None for n in ("method", "target")),
+        )
         if method == ICP and target is None:
             raise ValueError("ICP needs a target. Choose one.")
         if method == FULL:
@@ -197,14 +200,14 @@ class OwnDataForm(widgets.VBox):
         else:
             self.result = found = describe(data) if method == DESCRIBE else icp(data, target)
             size = getattr(found, "figure_size", (7.0, 5.0))
-            self._shown.value = found._repr_html_() + figure_html(found.plot, size, method)
+            self._shown.value = found._repr_html_() + figure_html(found.plot, size, str(method))
         return f"{data.summary()}."
 
     def _export(self) -> str:
         if isinstance(self.result, Report):
             analysis = self.result
         else:
-            analysis = report(self._data(), self.controls["target"].value)
+            analysis = report(self._data(), self.controls["target"].value or None)
         folder, number = self.folder, 1
         while folder.exists():
             number += 1

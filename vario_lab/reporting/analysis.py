@@ -156,7 +156,7 @@ def report(
     --------
     >>> from vario_lab import LinearSCM
     >>> scm = LinearSCM({"X": {}, "Y": {"X": 1}})
-    >>> rows = {"a": scm.sample(200, seed=0), "b": scm.shift(X=2).sample(200, seed=1)}
+    >>> rows = [scm.shift(X=3 * (c == 0)).sample(500, seed=c) for c in range(3)]
     >>> report(Contexts.from_arrays(rows), n_resamples=0).findings["What causes what?"]
     ['The data decide the direction of X → Y.']
     """

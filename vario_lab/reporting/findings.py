@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from ..discovery.graph import GraphResult
     from .analysis import Report
 
-MAX_NAMED = 12  # names in one sentence, and sentences on changes
-MAX_GROUPS = 3  # of one variable whose changes are spelt out
+MAX_NAMED = 12  # names in one sentence
+MAX_CHANGES, MAX_GROUPS = 5, 3  # variables whose changes are spelt out, and groups of each
 
 
 def state_findings(report: Report) -> dict[str, list[str]]:
@@ -31,7 +31,7 @@ def state_findings(report: Report) -> dict[str, list[str]]:
     else:
         answers["What causes what?"] = _edges(network, _shaky_arrows(report))
         answers["Which contexts can be pooled?"] = _pooling(network, report.target)
-        answers["What changed?"] = _changes(network, report.changes)
+        answers["What changed?"] = _changes(network, report.changes, report.target)
     answers["How far can this be trusted?"] = _trust(report)
     return {question: lines for question, found in answers.items() if (lines := list(found))}
 
@@ -131,9 +131,13 @@ def _groups(partition: Partition) -> str:
     return f"pool {pools}{more}" + f"; keep {words(alone)} apart" * bool(alone)
 
 
-def _changes(network: GraphResult, changes: pd.DataFrame | None) -> Iterator[str]:
+def _changes(
+    network: GraphResult, changes: pd.DataFrame | None, target: Name | None
+) -> Iterator[str]:
     changing = {name: groups for name, groups in network.partitions.items() if len(groups) > 1}
-    for name, partition in list(changing.items())[:MAX_NAMED]:
+    names = sorted(changing, key=lambda name: name != target)
+    for name in names[:MAX_CHANGES]:
+        partition = changing[name]
         usual, *others = sorted(partition, key=len, reverse=True)
         if changes is None or len(others) > MAX_GROUPS:
             yield f"{name}: its mechanism takes {len(partition)} forms."
@@ -143,10 +147,10 @@ def _changes(network: GraphResult, changes: pd.DataFrame | None) -> Iterator[str
         for group, (_, terms) in zip(others, own.groupby("group"), strict=True):
             sizes = [_size(term) for term in terms[terms["differs"]].to_dict("records")]
             clauses.append(f"in {words(group)} {words(sizes) or 'no single term stands out'}")
-        against = words(usual) if len(usual) <= 3 else f"the {len(usual)} contexts of group A"
+        against = words(usual) if len(usual) <= 4 else f"its largest group of {len(usual)}"
         yield f"{name}, against {against}: {'; '.join(clauses)}."
-    if len(changing) > MAX_NAMED:
-        yield f"The mechanisms of {len(changing) - MAX_NAMED} more variables change too."
+    if names[MAX_CHANGES:]:
+        yield f"There are changes in {words(names[MAX_CHANGES:])} too."
 
 
 def _size(term: dict[Any, Any]) -> str:
@@ -186,16 +190,17 @@ def _trust(report: Report) -> Iterator[str]:
         )
     if report.checks:
         yield report.checks.summary()
-    if missing := [PARTS[name] for name in report.problems if name != "network"]:
-        yield f"Not computed, for reasons given below: {words(missing)}."
+    for part, reason in report.problems.items():
+        if part in PARTS:
+            yield f"There is no answer from {PARTS[part]}. {reason}"
     yield "All of this assumes no hidden common causes and no feedback, which no check can confirm."
 
 
 PARTS = {
-    "changes": "the sizes of the changes",
+    "changes": "the comparison of groups",
     "checks": "the checks",
     "stability": "the bootstrap",
     "parents": "the search for parents",
     "icp": "ICP",
-    "errors": "the left-out errors",
+    "errors": "the left-out prediction",
 }

@@ -33,6 +33,10 @@ def changes(
         for rank, group in enumerate(others, start=1):
             pair = Partition([usual, group])
             terms = compare_groups(data, name, parents[name], pair, 1, network.dispersion)
+            for side in ("first", "second"):  # floating point leaves 1e-16 where a slope is gone
+                terms[side] = terms[side].mask(
+                    terms[side].abs() < 1e-9 * terms["change"].abs(), 0.0
+                )
             sizes = terms[["term", "first", "second", "change", P_VALUE, "differs"]]
             where = name, braces(parents[name]), group_letter(rank), braces(group)
             rows += [(*where, *row) for row in sizes.itertuples(index=False)]
