@@ -4,8 +4,7 @@ from io import BytesIO, StringIO
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import vario_lab as vl
 

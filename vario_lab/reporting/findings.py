@@ -67,7 +67,7 @@ def _drivers(report: Report) -> Iterator[str]:
             yield f"It is linked to {words(open_)}, in a direction that the data cannot tell."
     if found := report.parents:
         unsure = [name for name in found.parents if name not in found.decided]
-        doubt = f", though {words(unsure)} may be an effect instead" * bool(unsure)
+        doubt = f", but cannot tell the direction for {words(unsure)}" * bool(unsure)
         choice = words(found.parents) or "no variable"
         yield f"A search for the causes of {target} alone picks {choice}{doubt}."
         if disputed := [name for name in found.parents if name in effects]:
