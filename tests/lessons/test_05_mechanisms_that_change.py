@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+
+import vario_lab as vl
+
+pytestmark = pytest.mark.lesson("05")
+ONE_GROUP = "Found: {Bonn, Graz, Lyon, Oslo, Rome}."
+RIGHT = "That is the true partition."
+
+
+def oslo_from_bonn(lesson, **settings):
+    """Give the distance between the two points, in standard errors."""
+    rows = lesson["hospitals"](**settings).rows
+    (bonn, error), (oslo, other) = lesson["fit_line"](rows[0]), lesson["fit_line"](rows[3])
+    return np.max(np.abs(oslo - bonn) / np.hypot(error, other))
+
+
+def test_the_visible_fit_equals_statsmodels(lesson):
+    fit = vl.fit_contexts(lesson["data"], "Y", ["X"])["Oslo"]
+    assert lesson["points"][3] == pytest.approx([*fit.params, *fit.bse])
+
+
+@pytest.mark.parametrize("shift", [-2.0, 0.0, 2.0])
+def test_shifting_a_cause_leaves_the_points_together(lesson, shift):
+    assert oslo_from_bonn(lesson, shift=shift) < 2
+    assert lesson["mechanisms"].reset(shift=shift).endswith(RIGHT)
+
+
+def test_a_shift_lengthens_the_bar_of_the_intercept(lesson):
+    assert lesson["points"][3][2] > 1.5 * lesson["points"][0][2]
+
+
+def test_changing_the_mechanism_parts_them(lesson):
+    ticked = ("Lyon", "Oslo", "Rome")
+    assert oslo_from_bonn(lesson, changed=ticked) > 8
+    assert "{Bonn, Graz} | {Lyon, Oslo, Rome}" in lesson["mechanisms"].reset(changed=ticked)
+    assert lesson["mechanisms"].reset(changed=lesson["SITES"]).startswith(ONE_GROUP)
+
+
+def test_a_small_change_hides(lesson):
+    assert lesson["mechanisms"].actions["Small gap"]().startswith(f"{ONE_GROUP} The truth is")
+
+
+def test_curvature_plus_a_shift_parts_them_too_and_splines_repair_it(lesson):
+    explorer = lesson["mechanisms"]
+    assert explorer.actions["Curved"]().startswith(ONE_GROUP)
+    assert "| {Oslo}. The truth is" in explorer.actions["Curved and shifted"]()
+    assert oslo_from_bonn(lesson, gap=0, curvature=0.2) > 8
+    assert explorer.set(curves=True).startswith(ONE_GROUP)
+    assert vl.find_partition(lesson["curved"], "Y", ["X"]).spline_gain > 0
+
+
+def test_only_the_parent_gives_two_groups(lesson):
+    data = lesson["with_marker"]
+    wrong = [vl.find_partition(data, "Y", s).partition for s in ([], ["Z"], ["X", "Z"])]
+    assert len(vl.find_partition(data, "Y", ["X"]).partition) == 2 < min(map(len, wrong))
+    assert ("Oslo",) in wrong[0]
+    assert ("Graz",) in wrong[2]
+    assert vl.find_parents(data, "Y").parents == ("X",)
+
+
+def test_icp_rejects_everything(lesson):
+    assert vl.icp(lesson["data"], "Y").rejected
+
+
+def test_numbers_in_the_prose(lesson):
+    change = lesson["result"].changes.set_index("term")["change"]["slope of X"]
+    low, high = (np.polyfit(x, x**2, deg=1)[0] for x in lesson["causes"])
+    lesson.assert_numbers(
+        f"differs by {change:.2f}, close to the true gap of {lesson['mechanisms']._defaults['gap']}",
+        f"it is {abs(low):.0f} in the first context and {high:.0f} in the second",
+        f"have {len(vl.all_partitions(lesson['SITES']))} partitions",
+    )
