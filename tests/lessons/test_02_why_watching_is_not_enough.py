@@ -29,6 +29,9 @@ def test_randomising_a_variable_keeps_only_its_effects(lesson):
 
 def test_only_the_causal_line_survives_a_shift(lesson):
     assert lines_after(lesson, "shift X")[:, 1] == pytest.approx([0, -1.4, -1.4])
+    sentence = lesson["stories"].actions["A new park"]()
+    shown = [float(number) for number in sentence.rstrip(".").split(": ")[-1].split(", ")]
+    assert shown == pytest.approx([0, -1.4, -1.4], abs=0.25)
 
 
 def test_only_the_collider_has_its_zero_elsewhere(lesson):

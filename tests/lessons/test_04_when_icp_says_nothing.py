@@ -10,6 +10,7 @@ def test_the_penguins_give_both_empty_answers(lesson):
     year, species = lesson["answers"].values()
     assert () in year.accepted
     assert (year.parents, year.rejected, species.parents, species.rejected) == ((), False, (), True)
+    assert species.residuals()["Chinstrap"].mean() < -100
 
 
 @pytest.mark.parametrize(
@@ -52,10 +53,12 @@ def test_the_mystery_tables_have_the_stated_outcomes(lesson):
         shared = accepted and set.intersection(*accepted)
         outcomes[study] = "parents" if shared else "no evidence" if accepted else "rejected"
     assert lesson["check_1"](outcomes).correct
+    assert lesson["check_1"](outcomes | {"b": "Parents found", "c": "Model rejected"}).correct
 
 
 def test_numbers_in_the_prose(lesson):
     power = lesson["power"]
+    assert power[0.4] == pytest.approx(0.5, abs=0.1)
     assert 0.9 < power.iloc[-1] < 1
     with pytest.raises(ValueError, match="could ever be rejected"):
         vl.sequential_icp(lesson["series"](), "Y", alpha=0.01, n_draws=100)
