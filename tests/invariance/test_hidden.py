@@ -50,6 +50,29 @@ def test_units_and_the_order_of_contexts_do_not_matter(intercept):
     np.testing.assert_allclose(second["upper"] * [1e9, 1e-9], first["upper"], rtol=1e-6)
 
 
+@pytest.mark.parametrize("offset", [0.0, 0.1, 0.2])
+def test_an_offset_too_small_to_detect_does_not_bias_the_default(offset):
+    for seed in range(10):
+        data = sample(SCM.shift(Y=offset), WIDE.shift(A=3, Y=offset), seed=seed)
+        default, centred = (vl.hidden_icp(data, "Y", intercept=i).table for i in ("auto", "centre"))
+        error = (centred["upper"] - centred["lower"]) / 2 / 1.96
+        assert ((default - centred)["coefficient"].abs() <= 0.501 * error).all()
+
+
+def test_a_child_is_seldom_named_with_four_contexts():
+    """The table's p-values alone name it twice as often as its share of alpha allows."""
+    rng, scales = np.random.default_rng(0), np.linspace(1, 3, 4)[:, None]
+    named = []
+    for _ in range(150):
+        hidden, *noises = rng.normal(size=(4, 4, 500))
+        x = hidden + scales * noises[0] + (scales - 1) / 2
+        y = x + 2 * hidden + noises[1]
+        rows = np.stack([x, y, 0.5 * y + hidden + scales * noises[2]], axis=2)
+        named += vl.hidden_icp(vl.Contexts.from_arrays(rows, ["X", "Y", "Z"]), "Y").parents
+    assert named.count("Z") <= 0.05 * 150
+    assert named.count("X") >= 0.9 * 150
+
+
 def test_centred_intervals_cover_at_their_level():
     """With two contexts the quantile is 1 - alpha / 4, so alpha = 0.4 covers in 80% of runs."""
     rng, covered = np.random.default_rng(0), []
@@ -57,7 +80,9 @@ def test_centred_intervals_cover_at_their_level():
         hidden, noise = rng.normal(size=(2, 2, 300))
         x = hidden + noise * [[1], [1.5]] + [[0], [2]]
         rows = np.stack([x, 5 + x + 2 * hidden + rng.normal(size=(2, 300))], axis=2)
-        row = vl.hidden_icp(vl.Contexts.from_arrays(rows), "X2", 0.4).table.iloc[0]
+        row = vl.hidden_icp(
+            vl.Contexts.from_arrays(rows), "X2", 0.4, intercept="centre"
+        ).table.iloc[0]
         covered.append(row["lower"] < 1 < row["upper"])
     assert np.mean(covered) == pytest.approx(0.8, abs=0.05)
 

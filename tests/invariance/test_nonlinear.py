@@ -54,6 +54,11 @@ def test_the_seed_decides_the_folds():
     assert first == again != other
 
 
+def test_a_level_in_the_place_of_the_seed_is_refused():
+    with pytest.raises(ValueError, match="seed needs a whole number"):
+        vl.nonlinear_icp(vl.Contexts.from_frame(curved()), "Y", 0.05)
+
+
 def test_contexts_that_lie_apart_are_reported():
     result = run(curved(step=10))
     assert result.overlap["A"] == 0

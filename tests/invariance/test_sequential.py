@@ -20,11 +20,9 @@ def test_the_statistics_equal_those_of_the_authors_program(seqicp_case):
     case = seqicp_case
     names = list(case["frame"].columns.drop("y"))
     values = _with_lags(case["frame"], names, "y", case["lags"])
-    model = SeriesModel(
-        values, len(names), Segments(case["grid"], case["complements"]), False, 1, 0
-    )
+    model = SeriesModel(values, len(names), Segments(case["grid"], case["complements"]), 1, 0)
     rows = {
-        "coefficient": ("decoupled", 0),
+        "coefficient": ("decoupled", 2),
         "variance": ("decoupled", 1),
         "combined": ("combined", 0),
     }
@@ -90,6 +88,19 @@ def test_the_default_keeps_its_power_in_any_unit(unit, offset):
     )
 
 
+@pytest.mark.parametrize(("x_unit", "w_unit", "offset"), [(1, 1, 0), (3, 0.6, 0), (1, 1, 1.8)])
+def test_everyday_units_never_change_the_accepted_sets(x_unit, w_unit, offset):
+    """The published statistic misses this change of slope once X is wider than W."""
+    for seed in range(5):
+        x, w, noise = np.random.default_rng(seed).normal(size=(3, 200))
+        plain = pd.DataFrame({"X": x, "W": w, "Y": x * np.repeat([1, 1.6], 100) + noise})
+        frame = plain.assign(X=x * x_unit, W=w * w_unit + offset)
+        result = vl.sequential_icp(frame, "Y", n_draws=199)
+        assert result.accepted == vl.sequential_icp(plain, "Y", n_draws=199).accepted
+        explicit = vl.sequential_icp(frame, "Y", n_draws=199, standardise=result.standardised)
+        assert explicit.set_pvalues == result.set_pvalues
+
+
 def test_one_predictor_may_be_named_without_a_list():
     frame = series().rename(columns={"X": "dose"})
     assert vl.sequential_icp(frame, "Y", predictors="dose").parents == ("dose",)
@@ -122,6 +133,13 @@ def test_a_target_that_is_held_constant_for_a_while_rejects_the_model():
         (series(), {"n_draws": 10**9}, "too many"),
         (series(), {"grid": 1}, "2 to 20 blocks"),
         (series(), {"grid": [3]}, "A block of 3 rows"),
+        (series(), {"grid": 2.5}, "whole number"),
+        (series(), {"grid": ["2020-01-01"]}, "row positions"),
+        (series(), {"seed": 0.05}, "whole number"),
+        (series(), {"n_draws": "many"}, "whole number"),
+        (series(), {"alpha": "5%"}, "between 0 and 1"),
+        (series(), {"standardise": "no"}, "Choose from"),
+        (series(), {"lags": 200}, "none of the 200 rows"),
         (series(), {"lags": -1}, "whole number"),
         (series(), {"predictors": ["Y"]}, "itself"),
         (series().assign(day=range(200)), {"lags": 1}, r"'day \(lag 1\)'"),
@@ -143,6 +161,6 @@ def test_keeping_the_shuffles_changes_nothing(monkeypatch):
 
 def test_the_draws_do_not_repeat_data_made_with_the_same_seed():
     values = series(seed=0)[["X", "Y"]].to_numpy()
-    model = SeriesModel(values, 1, Segments([0, 100, 200], False), False, 9, seed=0)
+    model = SeriesModel(values, 1, Segments([0, 100, 200], False), 9, seed=0)
     real, *drawn = model.statistics([0], "combined", "sum")[0]
     assert not np.isclose(drawn, real).any()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from math import ceil
 from textwrap import fill
 from typing import TYPE_CHECKING
 
@@ -53,7 +54,7 @@ def plot_residuals(residuals: Mapping[Name, np.ndarray], title: str, ax: Axes | 
     """Draw a strip of residuals per context, with their mean and one standard deviation."""
     ax = axes_or_new(ax, (float(np.clip(0.4 * len(residuals), 6.4, 14)), 3.8))
     for position, values in enumerate(residuals.values()):
-        shown = values[:: -(-len(values) // MAX_POINTS)]
+        shown = values[:: ceil(len(values) / MAX_POINTS)]
         across = position + np.linspace(-0.3, 0.3, len(shown))
         ax.plot(across, shown, ls="", ms=3, mew=0, alpha=0.5, **look(position))
     places = np.arange(len(residuals))
@@ -61,7 +62,7 @@ def plot_residuals(residuals: Mapping[Name, np.ndarray], title: str, ax: Axes | 
     ax.hlines(means, places - 0.35, places + 0.35, color=BLACK, lw=2, zorder=3)
     ax.vlines(places, means - spreads, means + spreads, color=BLACK, lw=2, zorder=3)
     ax.axhline(0, color=GREY, lw=0.8, zorder=0)
-    step = -(-len(places) // MAX_LABELS)
+    step = ceil(len(places) / MAX_LABELS)
     labels = [plain(name) for name in residuals][::step]
     crowded = len(labels) * max(map(len, labels)) > 0.13 * ax.bbox.width
     ax.set_xticks(places[::step], labels, rotation=90 if crowded else 0)

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -39,6 +40,9 @@ class HiddenICP(Result):
 
     Attributes
     ----------
+    parents
+        The predictors whose p-value is at most alpha over their number, also with the standard
+        error that they would have without an effect. None, unless `identified`.
     table
         Each predictor's coefficient, bounds, maximin effect and p-value. If `rejected`, all
         p-values are 1 and the rest is NaN.
@@ -54,16 +58,11 @@ class HiddenICP(Result):
 
     target: Name
     alpha: float
+    parents: tuple[Name, ...]
     table: pd.DataFrame
     identified: bool
     rejected: bool
     intercept: bool | str
-
-    @property
-    def parents(self) -> tuple[Name, ...]:
-        """The predictors whose p-value is at most alpha over their number, if `identified`."""
-        significant = self.table["pvalue"] <= self.alpha / len(self.table)
-        return tuple(self.table.index[significant & self.identified])
 
     def summary(self) -> str:
         """State the parents, or why there are none to state."""
@@ -119,7 +118,8 @@ def hidden_icp(
         - False takes the columns as they are, so the mechanism must pass through the origin;
         - "centre" measures them from the means of the side with less spread, and allows any origin;
         - True adds a column of ones, as the authors' program does, and needs shifted means;
-        - "auto" is False if the origin lies within the data and fits them, and else "centre".
+        - "auto" is "centre", but reports the published form, False, where that fits and moves no
+          slope by more than half a standard error.
 
     Examples
     --------
@@ -139,43 +139,61 @@ def hidden_icp(
     contexts = np.repeat(np.arange(len(data.counts)), data.counts)
 
     as_published = intercept in (False, True)
-    found: list[Comparison] = []
+    found = _compare_all(rows, contexts, "centre" if intercept == "auto" else intercept)
     if intercept == "auto":
-        if (rows.min(axis=0) <= 0).all() and (rows.max(axis=0) >= 0).all():
-            found = _compare_all(rows, contexts, False)
-        intercept = False if found and found[0].strong and not _misfit(found) else "centre"
-    if intercept or not found:
-        found = _compare_all(rows, contexts, intercept)
+        published = _compare_all(rows, contexts, False)
+        agree = _agree(published, found) and not _misfit(published)
+        intercept, found = (False, published) if agree else ("centre", found)
     if not found:
         raise ValueError(
             f"The effects on '{target}' are under-identified: some combination of {listing(names)} "
             "has the very same moments in all contexts. Leave out what the contexts do not move."
         )
 
-    slopes, errors = np.array([(one.slopes, one.errors) for one in found]).transpose(1, 0, 2)
-    if not (found[0].strong or as_published):
-        errors = np.full_like(errors, np.inf)
+    identified = found[0].strong
+    slopes, errors = (
+        np.array([one.slopes for one in found]),
+        np.array([one.errors for one in found]),
+    )
+    if not (identified or as_published):
+        errors[:] = np.inf
     n_tails = 2 * len(data.contexts)
     margins = -special.ndtri(alpha / n_tails) * errors
     lower, upper = (slopes - margins).max(axis=0), (slopes + margins).min(axis=0)
-    pvalues = n_tails * special.stdtr(len(rows) - 1, -np.abs(slopes / errors).max(axis=0))
-    rejected = found[0].strong and bool((lower > upper).any() or _misfit(found))
+    rejected = identified and bool((lower > upper).any() or _misfit(found))
+
+    def pvalues(errors: np.ndarray) -> np.ndarray:
+        tails = special.stdtr(len(rows) - 1, -np.abs(slopes / errors).max(axis=0))
+        return np.where(rejected, 1.0, np.minimum(n_tails * tails, 1))
 
     effects = np.array([slopes.mean(axis=0), lower, upper, closest_to_zero(lower, upper)])
     table = pd.DataFrame(
         np.where(rejected, np.nan, effects * spread[-1] / spread[:-1]).T,
         pd.Index(names, name="predictor", tupleize_cols=False),
         ["coefficient", "lower", "upper", "maximin"],
-    ).assign(pvalue=np.where(rejected, 1.0, np.minimum(pvalues, 1)))
-    return HiddenICP(target, alpha, table, found[0].strong, rejected, intercept)
+    ).assign(pvalue=pvalues(errors))
+    cautious = pvalues(np.maximum(errors, [one.errors_at_zero for one in found]))
+    parents = tuple(compress(names, identified & (cautious <= alpha / len(names))))
+    return HiddenICP(target, alpha, parents, table, identified, rejected, intercept)
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """One context against the rest. `mean_pvalues` test what the model says of residual means."""
+    """One context against the rest.
+
+    Attributes
+    ----------
+    errors, errors_at_zero
+        Each slope's standard error: at the estimate, and if that slope were really zero.
+    strong
+        Whether the context differs clearly from the rest in every direction of the predictors.
+    mean_pvalues
+        Tests of what the model says about the residuals' means.
+    """
 
     slopes: np.ndarray
     errors: np.ndarray
+    errors_at_zero: np.ndarray
     strong: bool
     mean_pvalues: list[float]
 
@@ -183,6 +201,14 @@ class Comparison:
 def _misfit(comparisons: list[Comparison]) -> bool:
     pvalues = [pvalue for one in comparisons for pvalue in one.mean_pvalues]
     return bool(pvalues) and len(pvalues) * min(pvalues) <= MISFIT_LEVEL
+
+
+def _agree(published: list[Comparison], centred: list[Comparison]) -> bool:
+    """Tell whether both forms identify the slopes, and to all intents the same ones."""
+    return len(published) == len(centred) > 0 and all(
+        one.strong and other.strong and (abs(one.slopes - other.slopes) <= other.errors / 2).all()
+        for one, other in zip(published, centred, strict=True)
+    )
 
 
 def _compare_all(rows: np.ndarray, contexts: np.ndarray, intercept: bool | str) -> list[Comparison]:
@@ -194,42 +220,50 @@ def _compare_all(rows: np.ndarray, contexts: np.ndarray, intercept: bool | str) 
 
 def _compare(rows: np.ndarray, own: np.ndarray, intercept: bool | str) -> Comparison | None:
     """Solve the equation for the rows marked `own` against the rest; None if it is singular."""
-    sides, n_slopes = (own, ~own), rows.shape[1] - 1
+    sides, n_slopes = np.array([own, ~own]), rows.shape[1] - 1
     counts = np.where(own, own.sum(), (~own).sum())
-    members = np.array(sides, dtype=float)
-    contrast = np.where(own, 1, -1) / counts  # contrast @ values: the own mean minus the rest's
+    averages = sides / counts  # averages @ values: the own mean, and that of the rest
+    contrast = averages[0] - averages[1]
 
     def variance(terms: np.ndarray) -> np.ndarray:
         """Estimate the variance of a sum over rows, from the spread of its terms on each side."""
-        deviations = terms - members.T @ (members / counts @ terms)
+        deviations = terms - sides.T @ (averages @ terms)
         return counts / (counts - 1) @ deviations**2
 
     if intercept == "centre":
-        base = min(sides, key=lambda side: rows[side, :-1].var(axis=0).sum())
-        rows = rows - base / counts @ rows
+        base = np.argmin([rows[side, :-1].var(axis=0).sum() for side in sides])
+        rows = rows - averages[base] @ rows
     elif intercept:
         rows = np.insert(rows, n_slopes, 1.0, axis=1)
     X, y = rows[:, :-1], rows[:, -1]
+
+    # Find the combinations of X, of mean square 1, whose mean squares change independently.
     basis, triangle = np.linalg.qr(X)
     changes, directions = np.linalg.eigh(basis.T @ (contrast[:, None] * basis) * len(X))
     if np.abs(changes).min() < EXACT_FIT:
         return None
-    scores = basis @ directions * np.sqrt(len(X))  # the combinations of X whose squares change
-    capped = np.minimum(scores**2, CAP) * contrast[:, None]
+    directions *= np.sqrt(len(X))
+    capped = np.minimum((basis @ directions) ** 2, CAP) * contrast[:, None]
     typical = capped.sum(axis=0)  # the changes again, with no single row in charge
     strong = (np.minimum(typical**2, 2 * typical * changes) > MIN_STRENGTH * variance(capped)).all()
-    to_scores = linalg.solve_triangular(triangle, directions) * np.sqrt(len(X))
-    inverse = to_scores / changes @ to_scores.T
+
+    combinations = linalg.solve_triangular(triangle, directions)
+    inverse = combinations / changes @ combinations.T  # of the equation's left side
     slopes = inverse @ (X.T @ (contrast * y))
     residuals = y - X @ slopes
 
     # Each row's share of the slopes' error. With "centre", the base's means are estimates too.
-    levers = X + np.outer(base, ~base / counts @ X) if intercept == "centre" else X
-    influence = (contrast * residuals)[:, None] * levers @ inverse
-    checks = {False: [side / counts for side in sides], "centre": [contrast], True: []}[intercept]
+    levers = X + np.outer(sides[base], averages[1 - base] @ X) if intercept == "centre" else X
+    pull = contrast[:, None] * levers @ inverse
+    influence = residuals[:, None] * pull
+    errors = np.maximum(np.sqrt(variance(influence)), EXACT_FIT)
+    # Column j: how all slopes follow, in line with their covariance, when slope j goes to zero.
+    retreat = influence.T @ influence * slopes / errors**2
+    errors_at_zero = np.sqrt(variance(influence + X @ retreat * pull))
+
     mean_pvalues = []
-    for weights in checks:
+    for weights in {False: averages, "centre": [contrast], True: []}[intercept]:
         error = np.sqrt(variance(weights * residuals - influence @ (weights @ X)))
         mean_pvalues.append(2 * special.ndtr(-abs(weights @ residuals) / max(error, EXACT_FIT)))
-    errors = np.maximum(np.sqrt(variance(influence)), EXACT_FIT)
-    return Comparison(slopes[:n_slopes], errors[:n_slopes], bool(strong), mean_pvalues)
+    kept = slice(n_slopes)
+    return Comparison(slopes[kept], errors[kept], errors_at_zero[kept], bool(strong), mean_pvalues)

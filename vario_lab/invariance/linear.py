@@ -100,7 +100,8 @@ def icp(
         bounds[1] = np.maximum(bounds[1], (slopes + margins).max(axis=0, initial=-np.inf))
         return pvalues
 
-    batch = int(np.clip(2**22 // model.scatter.size, 1, min(2048, 2**26 // model.n_rows + 1)))
+    # A batch must fit in memory, and end soon enough for the progress bar to move.
+    batch = max(1, min(2048, 2**22 // model.scatter.size, 2**26 // model.n_rows))
     pvalues = search_sets(names, size, pvalues_of, batch)
     in_units = bounds * model.spread[-1] / model.spread[:-1] + 0.0  # adding 0 clears the sign of -0
     return ICP(target, alpha, pvalues, model.residuals, test, in_units)

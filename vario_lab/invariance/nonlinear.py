@@ -22,7 +22,7 @@ from ..core.splines import spline_columns
 from .comparisons import Samples, distance_from_median, mean_test, n_comparisons, rank_test, ranks
 from .linear import checked_inputs
 from .result import InvariantSets
-from .sets import largest_size, search_sets
+from .sets import check_whole, largest_size, search_sets
 
 MAX_PREDICTORS = 12
 MAX_CANDIDATES = 20  # with max_size: every pair of them has columns of its own
@@ -99,6 +99,7 @@ def nonlinear_icp(
     ('X',)
     """
     data, names = checked_inputs(data, target, predictors, alpha)
+    check_whole("seed", seed)  # it stands where `icp` has alpha
     if len(names) > MAX_CANDIDATES:
         raise ValueError(
             f"{len(names)} predictors are too many for splines; the limit is {MAX_PREDICTORS}, or "
@@ -143,12 +144,8 @@ class SmoothModel:
                 piece.append(columns[rows].T)
         self.designs = [np.vstack(pieces.pop(0)) for _ in self.folds]
         grams = np.array([design @ design.T for design in self.designs])
-        moments = np.array(
-            [
-                design @ self.target[rows]
-                for design, rows in zip(self.designs, self.folds, strict=True)
-            ]
-        )
+        moments = np.array([self.designs[k] @ self.target[self.folds[k]] for k in range(N_FOLDS)])
+        # Each fold is predicted from all the others.
         self.grams = grams.sum(axis=0) - grams + RIDGE * np.eye(len(self.terms))
         self.moments = moments.sum(axis=0) - moments
 

@@ -14,7 +14,7 @@ import pandas as pd
 from ..core.names import Name, braces, in_order, known_names
 from ..core.results import Result
 from . import figures
-from .sets import SetPvalues, count_sets
+from .sets import SetPvalues
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -90,8 +90,8 @@ class InvariantSets(Result):
 
     def summary(self) -> str:
         """State one of three outcomes: parents found, no evidence, or a rejected model."""
-        sets, n_predictors = self.set_pvalues, len(self.predictors)
-        capped = len(sets) < count_sets(n_predictors, n_predictors)
+        sets = self.set_pvalues
+        capped = sets.max_size < len(self.predictors)
         tally = (
             f"{np.count_nonzero(sets.array > self.alpha):,} of {len(sets):,} sets "
             + (f"of size up to {sets.max_size} " if capped else "")

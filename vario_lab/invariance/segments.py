@@ -56,7 +56,7 @@ class Segments:
 
         With residuals R of the pooled fit, scaled to length 1, let segment i give the coefficients
         a_i and the noise variance v_i. The test "decoupled" links the first two of these over all
-        pairs, and "combined" the third:
+        pairs, and then the first again in other `units`. The test "combined" links the third:
 
         .. math:: \lVert a_i - a_j \rVert^2, \qquad |v_i / v_j - 1|, \qquad
             \bigl| \lVert R_i - Z_i a_j \rVert^2 / (n_i v_j) - 1 \bigr|
@@ -66,7 +66,7 @@ class Segments:
         grams, moments
             Each block's Z'Z, and the result of `moments`.
         units
-            The matrix that takes coefficients to the units in which they are compared.
+            The matrix that takes coefficients to the units of the raw columns.
 
         Returns
         -------
@@ -81,14 +81,14 @@ class Segments:
         length = np.maximum(whole[-1] - (pooled * whole[:-1]).sum(axis=0), 1e-60)
         rss = np.maximum(squares - (own * products).sum(axis=1), PIVOT_FLOOR * length)
         noise = rss / (self.counts[:, None] - len(units))
-        coefficients = units @ own if test == "decoupled" else own
 
-        linked = np.zeros((2 if test == "decoupled" else 1, len(length)))
+        linked = np.zeros((3 if test == "decoupled" else 1, len(length)))
         for j in np.flatnonzero(self.partners.any(axis=1)):
             i = self.partners[j]
-            gaps = coefficients[i] - coefficients[j]
+            gaps = own[i] - own[j]
             if test == "decoupled":
-                terms = [(gaps**2).sum(axis=1) / length, np.abs(noise[i] / noise[j] - 1)]
+                standard, raw = ((gap**2).sum(axis=1) / length for gap in (gaps, units @ gaps))
+                terms = [standard, np.abs(noise[i] / noise[j] - 1), raw]
             else:
                 foreign_rss = rss[i] + (gaps * (gram[i] @ gaps)).sum(axis=1)
                 terms = [np.abs(foreign_rss / (self.counts[i, None] * noise[j]) - 1)]

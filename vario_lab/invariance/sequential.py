@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from math import ceil
 
 import numpy as np
@@ -19,7 +19,7 @@ from ..core.columns import centre, check_header, checked_columns
 from ..core.names import Name, check_option, in_order, known_names
 from .result import InvariantSets
 from .segments import LINKS, Segments
-from .sets import check_level, largest_size, search_sets
+from .sets import SetPvalues, check_level, check_whole, largest_size, search_sets
 
 MAX_PREDICTORS = 14
 MAX_BLOCKS = 20
@@ -42,6 +42,7 @@ class SequentialICP(InvariantSets):
     grid: tuple[int, ...]
     lags: int
     n_draws: int
+    standardised: bool
 
     def _pvalues(self) -> np.ndarray:
         """As in the authors' program, a predictor that is in no accepted set gets 1."""
@@ -89,8 +90,8 @@ def sequential_icp(
     standardise
         Compare coefficients of standardised predictors. The published statistic takes them as
         they are, so its power, though not its level, depends on their units and origins. By
-        default it is kept only for columns near the standard scale: a standard deviation from 0.1
-        to 10, and a mean within two of them from 0.
+        default the standardised one decides. The published p-values are reported in its place if
+        they accept the very same sets, and the columns are near the standard scale.
     predictors, max_size
         As in `icp`. At most 14 predictors, unless `max_size` is given.
 
@@ -103,15 +104,19 @@ def sequential_icp(
     """
     check_option("test", test, ["decoupled", "combined"])
     check_option("link", link, LINKS)
+    check_option("standardise", standardise, [None, True, False])
     check_level(alpha)
-    check_header(frame, [target])
+    check_whole("seed", seed)
+    check_header(frame, [])
+    known_names([target], [*frame], "column")
     others = [name for name in frame.columns if name != target]
     names = in_order(known_names(others if predictors is None else predictors, [*frame], "column"))
     if target in names:
         raise ValueError(f"The target '{target}' cannot explain itself. Take it out of the list.")
     size = largest_size(len(names), max_size, MAX_PREDICTORS)
     n_statistics = 2 if test == "decoupled" else 1
-    draws = max(999, ceil(10 / alpha) - 1) if n_draws is None else int(n_draws)
+    draws = max(999, ceil(10 / alpha) - 1) if n_draws is None else n_draws
+    check_whole("n_draws", draws)
     if alpha * (draws + 1) < n_statistics:
         raise ValueError(
             f"With n_draws={draws}, no set could ever be rejected at level {alpha:g}. "
@@ -125,23 +130,38 @@ def sequential_icp(
             f"{draws:,} draws are too many for {len(cuts) - 1} blocks and {values.shape[1]} "
             f"columns. Keep (blocks + 1)² x columns x n_draws within {MAX_MOMENTS:,}."
         )
-    model = SeriesModel(values, len(names), Segments(cuts, complements), standardise, draws, seed)
+    model = SeriesModel(values, len(names), Segments(cuts, complements), draws, seed)
 
-    def pvalues_of(subsets: np.ndarray) -> np.ndarray:
-        statistics = model.statistics(subsets[0].tolist(), test, link)
+    @cache
+    def tails(subset: tuple[int, ...]) -> np.ndarray:
+        statistics = model.statistics(list(subset), test, link)
         as_large = statistics >= statistics[:, :1] * (1 - 1e-9)  # the first series is the real one
-        return np.minimum(n_statistics * as_large.mean(axis=1).min(keepdims=True), 1)
+        return as_large.mean(axis=1)
 
-    pvalues = search_sets(names, size, pvalues_of, batch=1)
+    def search(standardised: bool) -> SetPvalues:
+        used = slice(n_statistics) if standardised else slice(-n_statistics, None)
+
+        def pvalues_of(subsets: np.ndarray) -> np.ndarray:
+            return np.minimum([n_statistics * tails(tuple(subsets[0]))[used].min()], 1)
+
+        return search_sets(names, size, pvalues_of, batch=1)
+
+    standardised = standardise is None or bool(standardise)
+    pvalues = search(standardised)
+    if standardise is None and model.near_standard_scale:
+        published = search(False)
+        if published.above(alpha) == pvalues.above(alpha):
+            standardised, pvalues = False, published
     vars(model).pop("_kept_shuffles", None)  # the result needs only the residuals
-    return SequentialICP(target, alpha, pvalues, model.residuals, cuts, lags, draws)
+    return SequentialICP(target, alpha, pvalues, model.residuals, cuts, lags, draws, standardised)
 
 
 def _with_lags(frame: pd.DataFrame, names: Sequence[Name], target: Name, lags: int) -> np.ndarray:
     """Give the columns of the predictors, of all past values, and last of the target."""
     present = checked_columns(frame, [*names, target], REMEDY)
-    if not (isinstance(lags, int | np.integer) and 0 <= lags < len(frame)):
-        raise ValueError(f"lags={lags!r} is no lag. Give a whole number from 0, below the rows.")
+    check_whole("lags", lags)
+    if lags >= len(frame):
+        raise ValueError(f"lags={lags} leaves none of the {len(frame)} rows. Use fewer.")
     if not lags:
         return present
     past = [present[lags - lag : -lag] for lag in range(1, lags + 1)]
@@ -153,11 +173,15 @@ def _with_lags(frame: pd.DataFrame, names: Sequence[Name], target: Name, lags: i
 
 def _cuts(grid: int | Sequence[int], n_rows: int, n_kept: int, n_fitted: int) -> tuple[int, ...]:
     """Turn `grid` into cuts from 0 to `n_kept`, with more than `n_fitted` rows in each block."""
-    wanted = (
-        np.linspace(0, n_rows, max(grid, 0) + 1) if isinstance(grid, int | np.integer) else grid
-    )
+    if isinstance(grid, Iterable):
+        wanted = list(grid)
+    else:
+        check_whole("grid", grid)
+        wanted = np.linspace(0, n_rows, min(grid, n_rows) + 1).tolist()
+    if not all(isinstance(cut, int | float | np.number) and 0 <= cut < np.inf for cut in wanted):
+        raise ValueError("The cuts in grid= must be row positions, counted from 0.")
     cuts = tuple(sorted({0, n_kept, *(min(round(cut), n_kept) for cut in wanted)}))
-    if cuts[0] < 0 or not 2 <= len(cuts) - 1 <= MAX_BLOCKS:
+    if not 2 <= len(cuts) - 1 <= MAX_BLOCKS:
         raise ValueError(
             f"grid={grid!r} does not cut {n_kept} rows into 2 to {MAX_BLOCKS} blocks. "
             "Give their number, or the rows at which they start."
@@ -174,13 +198,7 @@ class SeriesModel:
     """The standardised design (1, predictors, past values), the target, and the noise draws."""
 
     def __init__(
-        self,
-        values: np.ndarray,
-        n_predictors: int,
-        segments: Segments,
-        standardise: bool | None,
-        n_draws: int,
-        seed: int,
+        self, values: np.ndarray, n_predictors: int, segments: Segments, n_draws: int, seed: int
     ) -> None:
         self.segments, self.n_draws = segments, n_draws
         # A stream of its own: data simulated with the same seed would turn up among the draws.
@@ -192,11 +210,9 @@ class SeriesModel:
         self.past = list(range(1 + n_predictors, self.design.shape[1]))
         self.grams = np.array([self.design[b].T @ self.design[b] for b in segments.blocks])
         self.units = np.eye(self.design.shape[1])
-        if standardise is None:
-            near = (np.abs(np.log10(spread)) <= 1) & (np.abs(means[:-1]) <= 2 * spread)
-            standardise = not near.all()
-        if not standardise:
-            self.units[:, 1:] = np.vstack([-means[:-1] / spread, np.diag(1 / spread)])
+        self.units[:, 1:] = np.vstack([-means[:-1] / spread, np.diag(1 / spread)])
+        near = (spread >= 0.1) & (spread <= 10) & (np.abs(means[:-1]) <= 2 * spread)
+        self.near_standard_scale = near.all()
 
     @cached_property
     def gaussian_moments(self) -> np.ndarray:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, combinations, compress, islice
 from math import comb
+from numbers import Real
 
 import numpy as np
 from more_itertools import combination_index
@@ -43,7 +44,8 @@ class SetPvalues(Mapping[frozenset[Name], float]):
     def best(self, count: int) -> dict[tuple[Name, ...], float]:
         """Give the sets with the largest p-values, best first. Smaller sets win ties."""
         ranked = np.argsort(-self.array, kind="stable")[:count]
-        names = dict(zip(np.sort(ranked), compress(self.sets(), np.bincount(ranked)), strict=True))
+        is_ranked = np.bincount(ranked)
+        names = dict(zip(np.sort(ranked), compress(self.sets(), is_ranked), strict=True))
         return {names[position]: float(self.array[position]) for position in ranked}
 
     def __getitem__(self, names: frozenset[Name]) -> float:
@@ -76,15 +78,21 @@ def count_sets(n_predictors: int, max_size: int) -> int:
 
 def check_level(alpha: float) -> None:
     """Refuse a level that is no probability."""
-    if not 0 < alpha < 1:
+    if not (isinstance(alpha, Real) and 0 < float(alpha) < 1):
         raise ValueError(f"alpha={alpha!r} is no level. Choose one between 0 and 1, such as 0.05.")
+
+
+def check_whole(name: str, value: object) -> None:
+    """Refuse a keyword's value unless it is one of 0, 1, 2, ..."""
+    if not (isinstance(value, int | np.integer) and value >= 0):
+        raise ValueError(f"{name} needs a whole number from 0 up, not {value!r}.")
 
 
 def largest_size(n_predictors: int, max_size: int | None, limit: int) -> int:
     """Give the size of the largest sets to test, refusing more than 2 ** limit sets."""
-    if max_size is not None and not (isinstance(max_size, int | np.integer) and max_size >= 0):
-        raise ValueError(f"max_size={max_size!r} is no size. Give a whole number, or None.")
-    size = n_predictors if max_size is None else min(max_size, n_predictors)
+    size = n_predictors if max_size is None else max_size
+    check_whole("max_size", size)
+    size = min(size, n_predictors)
     if count_sets(n_predictors, size) > 2**limit:
         raise ValueError(
             f"{n_predictors} predictors have too many sets; the limit is {2**limit:,} sets, those "
