@@ -45,9 +45,13 @@ def new_context_errors(
     test, errors = rows(model, 3, 2000), {}
     for name, method in METHODS.items():
         try:
-            errors[name] = np.mean((test["Y"] - method(data).predict(test)) ** 2)
+            fit = method(data)
         except ValueError:
             errors[name] = np.nan
+            continue
+        errors[name] = np.mean((test["Y"] - fit.predict(test)) ** 2)
+        if name == "pooled":
+            errors["pool doubtful"] = float(fit.maybe_confounded)
     return errors
 
 

@@ -4,8 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy import stats
 from scipy.optimize import LinearConstraint, minimize
 
@@ -163,6 +162,10 @@ def test_a_flat_series_is_named_under_the_relative_score(frame):
         (lambda f: f.assign(note="x"), {}, "Not numeric: column 'note'"),
         (lambda f: f.assign(Amadori=1.0), {}, "constant over time"),
         (lambda f: f.assign(Glu=f.Glu * 1e160), {}, "'Glu' is too large"),
+        (lambda f: f.assign(Amadori=f.Amadori * 1e-170), {}, "'Amadori' is too small"),
+        (lambda f: f.assign(experiment=f.experiment.replace(3, " ")), {}, "Missing labels"),
+        (lambda f: f, {"interactions": "no"}, "unknown"),
+        (lambda f: f, {"models": [3], "n_best": 1}, "no species '3'"),
         (lambda f: f.drop(columns="repetition"), {}, "repetition=None"),
         (lambda f: f.drop(columns="Amadori"), {}, "no species 'Amadori'"),
         (lambda f: f, {"repetition": None}, "twice in experiment '1'"),

@@ -2,8 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from scipy import stats
 
 import vario_lab as vl
@@ -66,6 +65,14 @@ def test_a_slope_that_changes_without_moving_any_mean_is_found():
     e, action, x = *rng.integers(2, size=(2, 2000)), rng.normal(size=2000)
     log = pd.DataFrame({"e": e, "A": action, "X": x, "R": (1 + e) * x + rng.normal(size=2000)})
     assert vl.off_policy_test(log.assign(p=0.5), ["X"]).pvalue < 1e-6
+
+
+def test_one_tiny_propensity_does_not_blind_the_test():
+    log = vl.simulate_bandit(1500).data
+    log.loc[3, "p"] = 1e-9
+    kept = log.iloc[vl.off_policy_test(log, ["X1"]).rows]
+    assert kept.groupby(["e", "A"]).size().min() >= 3
+    assert vl.invariant_policy(log).features == ("X2",)
 
 
 def test_rewards_are_weighted_least_squares(log):
@@ -146,7 +153,9 @@ def test_the_empty_set_gives_one_action_to_all(log):
         ],
         (lambda f: f.assign(p=f.p.mask(f.index == 5)), {}, "Missing.*'p'"),
         (lambda f: f.assign(X1=f.X1.mask(f.index == 5)), {}, "Missing.*'X1'"),
-        (lambda f: f.assign(A=f.A.mask(f.index == 5)), {}, "'A' has gaps"),
+        (lambda f: f.assign(A=f.A.mask(f.index == 5)), {}, "Missing labels in column 'A'"),
+        (lambda f: f.assign(e=f.e.map({0: "a", 1: " "})), {}, "Missing labels in column 'e'"),
+        (lambda f: f.assign(R=f.R * 1e-170), {}, "'R' is too small"),
         (lambda f: f.assign(A=f.A.mask(f.index == 5, 9)), {}, "Action '9' has too few rows"),
         (lambda f: f.assign(X1=f.X1 * 1e160), {}, "'X1' is too large"),
         (lambda f: f.assign(e=0), {}, "at least two contexts"),

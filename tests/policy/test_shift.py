@@ -8,7 +8,7 @@ from scipy import stats
 
 import vario_lab as vl
 from benchmarks.policy import chain, correlation_test
-from vario_lab.policy.shift import resample
+from vario_lab.policy.shift import draw_successively
 
 
 def rejection_rate(n_runs, direct=0.0, **options):
@@ -29,22 +29,17 @@ def test_a_direct_effect_is_found_and_too_large_a_resample_finds_a_false_one():
     assert rejection_rate(60, size=3162) > 0.5
 
 
-@pytest.mark.parametrize(
-    ("sampler", "chance"),
-    [("distinct", lambda a, b: a * b / 34), ("successive", lambda a, b: a / 8 * b / (8 - a))],
-)
-def test_pairs_are_drawn_with_their_exact_chances(sampler, chance):
+def test_pairs_are_drawn_with_their_exact_chances():
     weights, rng = np.array([1.0, 2.0, 5.0]), np.random.default_rng(0)
-    seen = Counter(frozenset(resample(weights, 2, sampler, rng)[0]) for _ in range(3000))
-    for pair, count in seen.items():
-        expected = sum(chance(*weights[[i, j]]) for i, j in permutations(pair))
-        assert count / 3000 == pytest.approx(expected, abs=0.025)
+    seen = Counter(frozenset(draw_successively(weights, 2, rng)) for _ in range(3000))
+    for pair in seen:
+        expected = sum(a / 8 * b / (8 - a) for a, b in permutations(weights[list(pair)]))
+        assert seen[pair] / 3000 == pytest.approx(expected, abs=0.025)
 
 
-def test_the_distinct_sampler_says_when_it_gives_up():
-    found = vl.shifted_test(np.zeros(50), np.ones(50), max, size=45, sampler="distinct")
+def test_a_large_resample_has_no_repeats_and_is_called_unsafe():
+    found = vl.shifted_test(np.zeros(50), np.ones(50), max, size=45)
     assert len(set(found.rows)) == 45
-    assert "successive" in found.summary()
     assert "may reject a true hypothesis" in found.summary()
 
 
@@ -82,6 +77,10 @@ def test_frames_take_functions_aligned_weights_and_scipys_results():
         ([0] * 15 + [1] * 5, {"size": 6}, "from 1 to 5"),
         ([1] * 20, {"size": 5, "sampler": "rejection"}, "its own size"),
         ([1] * 20, {"test": lambda _: np.nan}, "must return one p-value"),
+        ([1] * 20, {"test": lambda _: True}, "must return one p-value"),
+        ([1] * 20, {"test": 0.5}, "no function"),
+        ([1e9] + [1] * 19, {"sampler": "rejection"}, "too few"),
+        ("w", {}, "weights themselves"),
     ],
 )
 def test_bad_input_gets_a_clear_message(weights, options, message):

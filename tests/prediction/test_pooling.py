@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -31,6 +33,38 @@ def test_a_tie_between_groups_is_stated_and_a_reference_settles_it(sites):
     assert "cannot tell" in vl.pooled_regression(data, "Y", ["X"]).summary()
     fit = vl.pooled_regression(data, "Y", ["X"], reference="d")
     assert (fit.pooled, fit.tied) == (("c", "d"), False)
+
+
+def shifted_sites(model, shifts):
+    rng = np.random.default_rng(0)
+    tables = [model.shift(**shift).sample(500, rng) for shift in shifts]
+    return vl.Contexts.from_arrays([table[["X", "Y"]] for table in tables])
+
+
+@pytest.mark.parametrize("covariates", [["X"], None])
+def test_a_pool_that_a_hidden_cause_would_explain_is_doubtful(covariates):
+    model = vl.LinearSCM({"H": {}, "X": {"H": 1}, "Y": {"X": 1, "H": 2}})
+    data = shifted_sites(model, [{"X": shift} for shift in (0, 0, 0, 2, -2)])
+    fit = vl.pooled_regression(data, "Y", covariates)
+    assert fit.maybe_confounded
+    assert "pool is doubtful" in fit.summary()
+
+
+def test_a_changed_slope_or_level_casts_no_such_doubt(sites):
+    shifts = [{"X": 0}, {"X": 2}, {"X": -2}, {"X": 1, "Y": 2}]
+    level = shifted_sites(vl.LinearSCM({"X": {}, "Y": {"X": 1}}), shifts)
+    for data in (level, sites([1, 1, 1, -1, 1]), sites()):
+        assert not vl.pooled_regression(data, "Y").maybe_confounded
+
+
+def test_the_test_of_equal_slopes_is_an_f_test(sites):
+    fit = vl.pooled_regression(sites([1, 1, 1, 1.2]), "Y", ["X"])
+    fit = replace(fit, partition=vl.Partition([list("abc"), ["d"]]))
+    frame = fit._data.to_frame()
+    design = pd.get_dummies(frame[["context", "X"]], dtype=float)
+    design["own slope"] = design["X"] * design["context_d"]
+    expected = sm.OLS(frame["Y"], design).fit().pvalues["own slope"]
+    assert fit._equal_slopes_pvalue() == pytest.approx(expected)
 
 
 def test_nothing_is_pooled_when_all_contexts_differ(sites):

@@ -29,3 +29,12 @@ def test_bad_settings_and_actions_are_refused():
         vl.simulate_bandit(100, [1.0, 2.0])
     with pytest.raises(ValueError, match="each of the 10 rows"):
         vl.simulate_bandit(10).regret([3] * 10)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"n_rows": 1e3}, {"environments": -1}, {"environments": [(np.nan, 1)]}, {"bias": np.inf}],
+)
+def test_impossible_settings_are_refused(options):
+    with pytest.raises(ValueError, match="Give"):
+        vl.simulate_bandit(**options)

@@ -59,3 +59,9 @@ def test_the_noise_is_a_share_of_each_curves_range():
 def test_bad_networks_get_a_clear_message(rates, initial, message):
     with pytest.raises(ValueError, match=message):
         vl.ReactionNetwork(rates).solve(initial, TIMES)
+
+
+@pytest.mark.parametrize("count", ["n_experiments", "n_repetitions", "n_times"])
+def test_counts_must_be_whole_numbers(count):
+    with pytest.raises(ValueError, match=f"{count}=2.5 is no count"):
+        vl.simulate_maillard(**{count: 2.5})

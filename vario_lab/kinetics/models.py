@@ -52,16 +52,18 @@ def listed_models(
     >>> terms, models.tolist()
     ([(1,), (0, 1)], [[0, -1], [0, 1]])
     """
-    parsed = [
-        {_read_term(term, species) for term in ([model] if isinstance(model, str) else model)}
-        for model in models
-    ]
+    parsed = [{_read_term(term, species) for term in as_terms(model)} for model in models]
     if not parsed or not all(parsed):
         raise ValueError('Give models of one or more terms, as in [["A*B", "Y"], ["A"]].')
     terms = sorted(set().union(*parsed), key=lambda term: (len(term), term))
     position, size = {term: q for q, term in enumerate(terms)}, max(map(len, parsed))
     rows = sorted({tuple(sorted(position[term] for term in model)) for model in parsed})
     return terms, np.array([row + (NO_TERM,) * (size - len(row)) for row in rows])
+
+
+def as_terms(model: Name | Iterable[Name]) -> list[Name]:
+    """List a model's terms. A model of one term may be given without a list around it."""
+    return list(model) if isinstance(model, Iterable) and not isinstance(model, str) else [model]
 
 
 def term_name(term: Term, species: Sequence[Name]) -> Name:

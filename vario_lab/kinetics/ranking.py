@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Sequence
-from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
+from ..core.checks import check_count
 from ..core.names import Name, check_option, known_names
 from .models import all_models, listed_models
 from .result import ONE_EXPERIMENT, KineticRanking
@@ -73,17 +73,18 @@ def causal_kinetix(
     """
     check_option("score", score, ["absolute", "relative"])
     check_option("aggregate", aggregate, ["mean", "max"])
+    check_option("interactions", interactions, [False, True])
+    check_option("squares", squares, [False, True])
     series = read_series(frame, time, context, repetition, variables)
     known_names([target], series.species, "species")
     if not np.ptp(series.values[:, :, series.species.index(target)], axis=1).any():
         raise ValueError(f"The target '{target}' is constant over time. Choose one that changes.")
     if models is not None:
         terms, candidates = listed_models(models, series.species)
-    elif isinstance(n_terms, Integral) and n_terms >= 1:
+    else:
+        check_count("n_terms", n_terms)
         terms, candidates = all_models(len(series.species), n_terms + 1, interactions, squares)
         n_best = len(terms) - n_terms if n_best is None else n_best
-    else:
-        raise ValueError(f"n_terms={n_terms!r} is no number of terms. Give 1, 2, 3, ...")
     if not isinstance(n_best, int | np.integer) or not 1 <= n_best <= len(candidates):
         raise ValueError(
             f"n_best={n_best!r} must say how many of the best models to count. "

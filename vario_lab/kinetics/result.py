@@ -15,7 +15,7 @@ from ..core.progress import progress
 from ..core.results import Result
 from ..plots.style import GREY, axes_or_new, legend, look, plain
 from .counting import count_in_best
-from .models import NO_TERM, Term, listed_models, term_name
+from .models import NO_TERM, Term, as_terms, listed_models, term_name
 from .scoring import Scorer
 from .series import Series
 
@@ -124,7 +124,7 @@ class KineticRanking(Result):
 
         wanted = self.experiments if experiments is None else experiments
         shown = known_names(wanted, self.experiments, "experiment")
-        model = self._best if model is None else [model] if isinstance(model, str) else list(model)
+        model = self._best if model is None else as_terms(model)
         scorer, free, constrained = self._splines(model)
         beside = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if ax is None else {}
         ax = axes_or_new(ax)

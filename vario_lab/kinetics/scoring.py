@@ -12,7 +12,7 @@ from more_itertools import map_reduce
 from ..core.names import Name, listing
 from ..core.progress import progress
 from ..core.subsets import regress_subsets
-from .models import Term
+from .models import NO_TERM, Term
 from .series import Series
 from .smoother import Smoother
 
@@ -78,7 +78,8 @@ class Scorer:
     def fit(self, products: np.ndarray, models: np.ndarray) -> np.ndarray:
         """Give θ for each model. A term that is 0 throughout, or repeats others, gets 0."""
         response = len(products) - 1
-        return regress_subsets(products, response, models % response)[0]
+        columns = np.where(models == NO_TERM, response - 1, models)  # the term that is always 0
+        return regress_subsets(products, response, columns)[0]
 
     def scores(
         self, models: np.ndarray, among: Sequence[Name], relative: bool, worst: bool
@@ -97,11 +98,14 @@ class Scorer:
                 parts = [np.sqrt(weights[i]) * self._parts(i) for i in self.members[experiment]]
                 products = [part.T @ part for part in (parts if worst else [np.vstack(parts)])]
                 for start in range(0, len(models), BATCH):
-                    batch, total = models[start : start + BATCH], scores[start : start + BATCH]
-                    theta = self.fit(training, batch)
-                    for errors in (_squared_errors(p, batch, theta) for p in products):
-                        total[:] = np.maximum(total, errors) if worst else total + errors / n_series
-                    bar.update(len(batch))
+                    batch = slice(start, start + BATCH)
+                    theta = self.fit(training, models[batch])
+                    errors = [_squared_errors(each, models[batch], theta) for each in products]
+                    if worst:
+                        scores[batch] = np.max([scores[batch], *errors], axis=0)
+                    else:
+                        scores[batch] += errors[0] / n_series
+                    bar.update(len(theta))
         return scores - 1 if relative else scores
 
     def _evaluate(self, terms: Sequence[Term]) -> np.ndarray:

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ..core import columns
+from ..core.checks import check_magnitudes, check_table, numbered
 from ..core.names import Name, in_order, known_names, listing
 
 MIN_TIMES, MAX_TIMES = 4, 1_000
-LARGEST = 1e50  # products of two species and the time get squared
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,36 +51,23 @@ def read_series(
     if variables is None:
         variables = [name for name in frame.columns if name not in (time, *keys)]
     species = in_order(known_names(variables, list(frame.columns), "column"))
-    columns.check_header(frame, [time, *keys, *species])
-    if frame.empty:
-        raise ValueError("The table has no rows. Check the filter or the file that made it.")
+    check_table(frame, [time, *keys, *species])
     clock = columns.as_numbers(frame, [time], "name a column of elapsed times in time=")
     values = np.hstack([clock, columns.as_numbers(frame, species)])
-    experiments, codes = _numbered(frame, context)
+    experiments, codes = numbered(frame[context])
     columns.check_labels(experiments)
-    runs, run_codes = ((1,), 0) if repetition is None else _numbered(frame, repetition)
+    runs, run_codes = ((1,), 0) if repetition is None else numbered(frame[repetition])
     gaps = listing(experiments[c] for c in np.unique(codes[~np.isfinite(values).all(axis=1)]))
     remedy = f"The gaps lie in experiment {gaps}. Fill them in, or drop that time from all series."
     columns.check_finite(values, [time, *species], remedy)
-    if huge := [
-        n for n, v in zip([time, *species], values.T, strict=True) if abs(v).max() > LARGEST
-    ]:
-        raise ValueError(f"Column {listing(huge)} is too large to square. Change its unit.")
+    check_magnitudes(values, [time, *species])
 
-    codes = codes * len(runs) + run_codes
+    codes = codes * len(runs) + run_codes  # one for each series
     present, lengths = np.unique(codes, return_counts=True)
     labels = [(experiments[code // len(runs)], runs[code % len(runs)]) for code in present]
     blocks = np.split(values[np.lexsort([values[:, 0], codes])], lengths.cumsum()[:-1])
     times = _common_grid([block[:, 0] for block in blocks], labels, time)
     return Series(species, labels, times, np.stack(blocks)[:, :, 1:])
-
-
-def _numbered(frame: pd.DataFrame, column: Name) -> tuple[tuple[Name, ...], np.ndarray]:
-    """Give a column's labels in name order, and each row's position among them."""
-    if unlabelled := frame[column].isna().sum():
-        raise ValueError(f"Missing labels in column '{column}' ({unlabelled}). Fill them in.")
-    labels = in_order(frame[column].drop_duplicates().tolist())
-    return labels, pd.Index(labels, tupleize_cols=False).get_indexer(frame[column])
 
 
 def _common_grid(

@@ -49,9 +49,10 @@ class Smoother:
         for half in (0, 1):
             seen, unseen = self.values[half::2], self.values[1 - half :: 2]
             gram, moments = seen.T @ seen, seen.T @ y[half::2]
-            for error, penalty in zip(errors, penalties, strict=True):
-                coefficients = np.linalg.solve(gram + penalty * self.roughness, moments)
-                error += np.square(y[1 - half :: 2] - unseen @ coefficients).sum(axis=0)
+            for batch in np.array_split(np.arange(len(penalties)), 1 + len(y) // 50):  # for memory
+                systems = gram + penalties[batch, None, None] * self.roughness
+                predicted = unseen @ np.linalg.solve(systems, moments)
+                errors[batch] += np.square(y[1 - half :: 2] - predicted).sum(axis=1)
         # Errors that differ by rounding alone are ties, which the stiffest curve wins.
         as_good = errors <= errors.min(axis=0) * (1 + 1e-6)
         return np.where(as_good, penalties[:, None], 0.0).max(axis=0)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from math import isqrt
 from typing import TYPE_CHECKING
 
@@ -13,9 +14,10 @@ import pandas as pd
 from ..core.columns import EXACT_FIT, centre
 from ..core.names import Name, braces, check_option
 from ..core.results import Result
+from ..invariance.sets import check_level
 from ..plots.style import BLUE, axes_or_new, plain
 from .logs import Features, Log, read_log
-from .shift import effective_size, resample
+from .shift import draw_by_rejection, draw_successively, effective_size
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,25 +32,36 @@ class Tester:
         check_option("test", test, ["means", "ranks"])
         check_option("sampling", sampling, ["rejection", "sqrt", "none"])
         self.log, self.test = log, test
-        rng, kept = np.random.default_rng(seed), np.full(len(log.weight), sampling == "none")
-        cells = log.context + len(log.contexts) * log.action * (sampling == "rejection")
-        for cell in np.unique(cells) if sampling != "none" else []:
-            rows = np.flatnonzero(cells == cell)
-            sampler = "successive" if sampling == "sqrt" else sampling
-            kept[rows[resample(log.weight[rows], isqrt(len(rows)), sampler, rng)[0]]] = True
+        kept = _resampled(log, sampling, np.random.default_rng(seed))
         self.rows = [np.flatnonzero(kept & (log.action == a)) for a in range(len(log.actions))]
 
     def action_pvalues(self, features: Iterable[Name]) -> np.ndarray:
         """Test each action; NaN for one that has too few rows or contexts."""
         log, columns = self.log, self.log.columns(features)
-        return np.array(
-            [
-                _pvalue(
-                    log.x[rows[:, None], columns], log.reward[rows], log.context[rows], self.test
-                )
-                for rows in self.rows
-            ]
-        )
+        pvalues = [
+            _pvalue(log.x[rows][:, columns], log.reward[rows], log.context[rows], self.test)
+            for rows in self.rows
+        ]
+        return np.array(pvalues)
+
+
+def _resampled(log: Log, sampling: str, rng: np.random.Generator) -> np.ndarray:
+    """Mark the rows that make the log look like a randomised trial. See `off_policy_test`."""
+    if sampling == "none":
+        return np.ones(len(log.weight), dtype=bool)
+    kept = np.zeros(len(log.weight), dtype=bool)
+    cells = log.context if sampling == "sqrt" else log.context + len(log.contexts) * log.action
+    for cell in np.unique(cells):
+        rows = np.flatnonzero(cells == cell)
+        weights, root = log.weight[rows], isqrt(len(rows))
+        if sampling == "sqrt":
+            drawn = draw_successively(weights, root, rng)
+        elif weights.sum() / weights.max() >= root // 2:
+            drawn = draw_by_rejection(weights, rng)
+        else:  # one tiny propensity would leave next to no rows, and then any set is accepted
+            drawn = draw_successively(weights, root // 2, rng)
+        kept[rows[drawn]] = True
+    return kept
 
 
 def bonferroni(pvalues: np.ndarray) -> float:
@@ -62,23 +75,23 @@ def bonferroni(pvalues: np.ndarray) -> float:
 
 
 def _pvalue(x: np.ndarray, reward: np.ndarray, context: np.ndarray, test: str) -> float:
-    """Regress one action's reward on x, and compare the residuals across contexts."""
-    present, context = np.unique(context, return_inverse=True)
-    if len(present) < 2:
+    """Regress one action's reward on x, and compare the residuals across the sorted contexts."""
+    blocks = [slice(*ends) for ends in pairwise([0, *np.flatnonzero(np.diff(context)) + 1, None])]
+    if len(blocks) < 2:
         return np.nan
     basis, reward = _basis(x), centre(reward[:, None])[1][:, 0]
-    if len(reward) < basis.shape[1] + len(present):
+    if len(reward) < basis.shape[1] + len(blocks):
         return np.nan
     fitted = basis @ (basis.T @ reward)
     residuals = reward - fitted
     if residuals @ residuals <= EXACT_FIT * (reward @ reward):
         return 1.0
     if test == "means":
-        return _calibration_pvalue(basis, fitted, residuals, context)
+        return _calibration_pvalue(basis, fitted, residuals, blocks)
     from scipy.stats import kruskal
 
     ranked = np.round(residuals / residuals.std(), 9)  # equal residuals must tie
-    return float(kruskal(*(ranked[context == c] for c in range(len(present)))).pvalue)
+    return float(kruskal(*(ranked[rows] for rows in blocks)).pvalue)
 
 
 def _basis(x: np.ndarray) -> np.ndarray:
@@ -98,7 +111,7 @@ def _whitening(products: np.ndarray, scale: np.ndarray) -> np.ndarray:
 
 
 def _calibration_pvalue(
-    basis: np.ndarray, fitted: np.ndarray, residuals: np.ndarray, context: np.ndarray
+    basis: np.ndarray, fitted: np.ndarray, residuals: np.ndarray, blocks: list[slice]
 ) -> float:
     r"""Test whether any context needs its own intercept, or its own slope on the fitted values.
 
@@ -108,23 +121,25 @@ def _calibration_pvalue(
     v = 1 this is the F test, which needs equal variances. With v = r² it is the robust score test,
     which needs many rows per context. The larger p-value is valid when either one is.
     """
-    from scipy.sparse import csr_array
     from scipy.special import chdtrc, fdtrc
 
-    n_rows, n_extra = len(context), 2 * (context.max() + 1)
+    n_rows, n_extra = len(residuals), 2 * len(blocks)
     has_slope = fitted @ fitted > EXACT_FIT * (residuals @ residuals)
-    entries = np.column_stack([np.ones(n_rows), fitted * has_slope]).ravel()
-    where = (2 * context[:, None] + [0, 1]).ravel()
-    extra = csr_array((entries, where, 2 * np.arange(n_rows + 1)), (n_rows, n_extra)).T
-    shared, moments = extra @ basis, extra @ residuals
+    pair = np.array([np.ones(n_rows), fitted * has_slope])
+
+    # E holds that pair once for each context, and 0 in the other contexts' rows. Neither E nor
+    # Z = E - basis (E' basis)' is ever formed: they would have 2m columns for every row.
+    def extra_times(values: np.ndarray) -> np.ndarray:
+        return np.concatenate([pair[:, rows] @ values[rows] for rows in blocks])
+
+    shared, moments = extra_times(basis), extra_times(residuals)
 
     def statistic(variances: np.ndarray) -> tuple[float, int]:
-        # Z = extra' - basis shared' is never formed: it would have 2m columns for every row.
         own = np.zeros((n_extra, n_extra))
-        pairs = extra @ (entries.reshape(-1, 2) * variances[:, None])
-        own[np.arange(n_extra)[:, None], np.arange(n_extra)[:, None] // 2 * 2 + [0, 1]] = pairs
+        for j, rows in zip(range(0, n_extra, 2), blocks, strict=True):
+            own[j : j + 2, j : j + 2] = pair[:, rows] * variances[rows] @ pair[:, rows].T
         weighted = basis * variances[:, None]
-        cross = (extra @ weighted) @ shared.T
+        cross = extra_times(weighted) @ shared.T
         products = own - cross - cross.T + shared @ (basis.T @ weighted) @ shared.T
         scores = moments @ _whitening(products, np.diag(own) + np.abs(np.diag(products)))
         return scores @ scores, len(scores)
@@ -147,12 +162,6 @@ def plot_pvalues(ax: Axes | None, pvalues: pd.Series, alpha: float) -> Axes:
     ax.set(xscale="log", xlim=(SMALLEST_SHOWN / 2, 2), ylim=(len(pvalues) - 0.5, -0.5))
     ax.set_xlabel("p-value: rejected left of the line, and smaller ones drawn at $10^{-6}$")
     return ax
-
-
-def check_level(alpha: float) -> None:
-    """Refuse a level that is no probability."""
-    if not 0 < alpha < 1:
-        raise ValueError(f"alpha={alpha!r} is no level. Give a number between 0 and 1.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -233,8 +242,9 @@ def off_policy_test(
         "ranks" is the authors' Kruskal-Wallis test, which also reacts to the residuals' shape.
     sampling
         "rejection" keeps a row with the chance (smallest propensity) / (its propensity), within
-        each context and action. "sqrt" draws √n rows from a context of n. "none" keeps all rows,
-        and is wrong unless the logging policy looked at S alone.
+        each context and action; where that would keep under √n / 2 of the n rows, it draws that
+        many by weight. "sqrt" draws √n rows from a context of n. "none" keeps all rows, and is
+        wrong unless the logging policy looked at S alone.
 
     Examples
     --------

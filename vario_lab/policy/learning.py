@@ -13,7 +13,8 @@ from more_itertools import powerset
 from ..core.names import Name, braces, in_order, known_names, name_key
 from ..core.progress import progress
 from ..core.results import Result
-from .invariance import Tester, bonferroni, check_level, plot_pvalues
+from ..invariance.sets import check_level
+from .invariance import Tester, bonferroni, plot_pvalues
 from .logs import Features, read_log
 from .rewards import Learner, Policy
 

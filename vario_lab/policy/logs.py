@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from ..core import columns
+from ..core.checks import check_magnitudes, check_table, numbered
 from ..core.names import Name, in_order, known_names, listing
 
 Features = Iterable[Name] | Mapping[Name, Iterable[Name]] | None
 MAX_LEVELS = 100  # of the action, or of a text feature
 MAX_CONTEXTS = 500
-LARGEST = 1e50  # the robust test takes fourth powers
 SMALLEST_PROPENSITY = 1e-100  # its weight can still be squared
 LEAVE_OUT = "name the columns to use in features="
 
@@ -46,13 +46,13 @@ class Encoding:
         """Give the numbers for some features, a row for each row of the table."""
         wanted = self._columns(features)
         columns.check_header(frame, wanted)
-        blocks = [np.empty((len(frame), 0))]
-        for column in wanted:
-            if levels := self.levels.get(column):
-                blocks.append(np.eye(len(levels))[_codes(frame, column, levels)])
-            else:
-                blocks.append(_numbers(frame, column, LEAVE_OUT)[:, None])
-        return np.hstack(blocks)
+        numeric = [column for column in wanted if column not in self.levels]
+        numbers = dict(zip(numeric, _numbers(frame, numeric, LEAVE_OUT).T, strict=True))
+        blocks = [
+            numbers[column] if column in numbers else _flags(frame[column], self.levels[column])
+            for column in wanted
+        ]
+        return np.column_stack([np.empty((len(frame), 0)), *blocks])
 
     def _columns(self, features: Iterable[Name]) -> list[Name]:
         return [column for feature in features for column in self.groups[feature]]
@@ -60,7 +60,7 @@ class Encoding:
 
 @dataclass(frozen=True, eq=False)
 class Log:
-    """Logged decisions, sorted by their values, so that a seed does not depend on the row order.
+    """Logged decisions, sorted by action, context and values, so that row order does not matter.
 
     Attributes
     ----------
@@ -121,11 +121,9 @@ def read_log(
 ) -> Log:
     """Check a table with one row per decision. Without a context column, all rows share one."""
     roles = [action, reward, propensity] + ([] if context is None else [context])
-    columns.check_header(frame, roles)
-    if frame.empty:
-        raise ValueError("The table has no rows. Check the filter or the file that made it.")
+    check_table(frame, roles)
     encoding = _encoding(frame, features, roles)
-    rewards, chances = (_numbers(frame, c, "name another column") for c in (reward, propensity))
+    rewards, chances = _numbers(frame, [reward, propensity], "name another column").T
     if len(outside := chances[(chances < SMALLEST_PROPENSITY) | (chances > 1)]):
         raise ValueError(
             f"Column '{propensity}' has {len(outside):,} propensities outside (0, 1], such as "
@@ -133,23 +131,23 @@ def read_log(
         )
     if not np.ptp(rewards):
         raise ValueError(f"The reward '{reward}' is constant. Name the column that is to be high.")
-    actions = _labels(frame, action, MAX_LEVELS, "Group them, or name another column.")
+    actions, choices = _few_labels(frame[action], MAX_LEVELS, "Group them, or name another column.")
     if len(actions) < 2:
         raise ValueError(f"Column '{action}' holds one action only. A policy needs two or more.")
     contexts: tuple[Name, ...] = (None,)
     places = np.zeros(len(frame), dtype=int)
     if context is not None:
-        contexts = _labels(frame, context, MAX_CONTEXTS, "Merge them, or name another column.")
+        contexts, places = _few_labels(frame[context], MAX_CONTEXTS, "Merge some of them.")
         columns.check_labels(contexts)
-        places = _codes(frame, context, contexts)
         if len(contexts) < 2:
             raise ValueError(
                 f"Invariance needs at least two contexts, and column '{context}' holds one. Add "
                 "data from another environment, or use learn_policy."
             )
 
-    choices, x = _codes(frame, action, actions), encoding.matrix(frame, encoding.groups)
-    order = np.lexsort([*x.T, chances, rewards, places, choices])
+    x = encoding.matrix(frame, encoding.groups)
+    check_magnitudes(np.column_stack([x, rewards]), [*encoding.names(encoding.groups), reward])
+    order = np.lexsort([*x.T, chances, rewards, places, choices])  # by action, then context, ...
     means, centred = columns.centre(x[order])
     ends = np.cumsum([0, *(len(encoding.names([feature])) for feature in encoding.groups)])
     positions = dict(zip(encoding.groups, map(range, ends, ends[1:]), strict=True))
@@ -175,36 +173,31 @@ def _encoding(frame: pd.DataFrame, features: Features, roles: list[Name]) -> Enc
         if isinstance(frame[name].dtype, pd.CategoricalDtype) or (
             pd.api.types.infer_dtype(frame[name]) == "string"
         ):
-            levels[name] = _labels(frame, name, MAX_LEVELS, f"Leave it out: {LEAVE_OUT}.")
-            declared = getattr(frame[name].dtype, "categories", ())
+            levels[name] = _few_labels(frame[name], MAX_LEVELS, f"Leave it out: {LEAVE_OUT}.")[0]
+            declared = getattr(frame[name].dtype, "categories", ())  # may turn up in new rows
             levels[name] += in_order(set(declared) - set(levels[name]))[:MAX_LEVELS]
     return Encoding(groups, levels)
 
 
-def _numbers(frame: pd.DataFrame, column: Name, remedy: str) -> np.ndarray:
-    values = columns.as_numbers(frame, [column], remedy)
-    columns.check_finite(values, [column])
-    if np.abs(values).max(initial=0) > LARGEST:
-        raise ValueError(f"Column '{column}' is too large to square. Change its unit.")
-    return values[:, 0]
+def _numbers(frame: pd.DataFrame, names: list[Name], remedy: str) -> np.ndarray:
+    values = columns.as_numbers(frame, names, remedy)
+    columns.check_finite(values, names)
+    return values
 
 
-def _labels(frame: pd.DataFrame, column: Name, most: int, remedy: str) -> tuple[Name, ...]:
-    labels = frame[column].drop_duplicates()
-    if labels.hasnans:
-        raise ValueError(f"Column '{column}' has gaps. Fill them in, or drop those rows.")
-    if len(labels) > most:
+def _few_labels(column: pd.Series, most: int, remedy: str) -> tuple[tuple[Name, ...], np.ndarray]:
+    if (count := column.nunique()) > most:
         raise ValueError(
-            f"Column '{column}' has {len(labels):,} different values; the limit is {most}. {remedy}"
+            f"Column '{column.name}' has {count:,} different values; the limit is {most}. {remedy}"
         )
-    return in_order(labels.tolist())
+    return numbered(column)
 
 
-def _codes(frame: pd.DataFrame, column: Name, labels: tuple[Name, ...]) -> np.ndarray:
-    codes = pd.Index(labels, tupleize_cols=False).get_indexer(frame[column])
+def _flags(column: pd.Series, levels: tuple[Name, ...]) -> np.ndarray:
+    codes = pd.Index(levels, tupleize_cols=False).get_indexer(column)
     if (codes < 0).any():
         raise ValueError(
-            f"Column '{column}' holds {listing(frame[column][codes < 0].unique())}, which the log "
-            f"did not. Use one of {listing(labels)}."
+            f"Column '{column.name}' holds {listing(column[codes < 0].unique())}, which the log "
+            f"did not. Use one of {listing(levels)}."
         )
-    return codes
+    return np.eye(len(levels))[codes]

@@ -18,9 +18,7 @@ from ..plots.style import BLUE, GREY, axes_or_new
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-SAMPLERS = ["successive", "distinct", "replacement", "rejection"]
 MIN_SIZE = 3
-TRIES = 100
 
 
 def effective_size(weights: np.ndarray) -> float:
@@ -33,21 +31,19 @@ def effective_size(weights: np.ndarray) -> float:
     return float(shares.sum() ** 2 / np.square(shares).sum())
 
 
-def resample(
-    weights: np.ndarray, size: int, sampler: str, rng: np.random.Generator
-) -> tuple[np.ndarray, str]:
-    """Draw row numbers by weight, and name the sampler that did it. See `shifted_test`."""
-    shares = weights / weights.max()
-    if sampler == "rejection":
-        return np.flatnonzero(rng.random(len(shares)) < shares), sampler
-    for _ in range({"successive": 0, "distinct": TRIES, "replacement": 1}[sampler]):
-        rows = rng.choice(len(shares), size, p=shares / shares.sum())
-        if sampler == "replacement" or len(np.unique(rows)) == size:
-            return rows, sampler
-    # Drawing one by one is a race in which each row arrives at the rate of its weight.
-    speeds = shares / rng.standard_exponential(len(shares))
+def draw_by_rejection(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Keep each row with the chance weight / largest weight, and give the positions."""
+    return np.flatnonzero(rng.random(len(weights)) < weights / weights.max())
+
+
+def draw_successively(weights: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+    """Draw positions one by one, by weight and without replacement.
+
+    That is a race in which each row arrives at the rate of its weight.
+    """
+    speeds = weights / weights.max() / rng.standard_exponential(len(weights))
     winners = np.argpartition(-speeds, size - 1)[:size]
-    return rng.permutation(np.sort(winners)), "successive"
+    return rng.permutation(np.sort(winners))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,8 +54,6 @@ class ShiftedTest(Result):
     ----------
     rows
         The positions of the resampled rows.
-    sampler
-        The sampler that was used, which is "successive" if "distinct" gave up.
     """
 
     pvalue: float
@@ -125,9 +119,8 @@ def shifted_test(
     size
         By default n^0.45, or Σr / max r if that is less: no row is due more than once.
     sampler
-        "successive" draws one by one, without replacement. "distinct" draws with replacement until
-        no row repeats, and turns to "successive" after 100 tries. "replacement" allows repeats.
-        "rejection" takes no size: it keeps each row with the chance r / max r.
+        "successive" draws one by one, without replacement. "rejection" takes no size: it keeps
+        each row with the chance r / max r.
 
     Examples
     --------
@@ -136,38 +129,51 @@ def shifted_test(
     >>> shifted_test([0.9, 0.2, 0.4, 0.3], [0, 1, 1, 1], max, size=3).pvalue
     0.4
     """
-    check_option("sampler", sampler, SAMPLERS)
+    check_option("sampler", sampler, ["successive", "rejection"])
     table = data if isinstance(data, pd.DataFrame | pd.Series) else np.asarray(data)
+    if not table.ndim:
+        raise ValueError(f"data={data!r} has no rows. Give a table or an array.")
     given = weights(table) if callable(weights) else weights
     if isinstance(given, pd.Series) and not isinstance(table, np.ndarray):
         given = given if given.index.equals(table.index) else given.reindex(table.index)
     ratios = _checked_weights(given, len(table))
-    if size is None:
-        size = int(min(len(ratios) ** 0.45, (ratios / ratios.max()).sum()))
-        if size < MIN_SIZE:
-            raise ValueError(
-                f"These weights leave a resample of {size} of the {len(ratios):,} rows, too few "
-                "for a test. Add rows, or choose a target closer to the data."
-            )
-    elif sampler == "rejection":
-        raise ValueError("The rejection sampler finds its own size. Leave size= out.")
-    elif not isinstance(size, Integral) or not 1 <= size <= np.count_nonzero(ratios):
-        raise ValueError(
-            f"size={size!r} is impossible. Give a whole number from 1 to "
-            f"{np.count_nonzero(ratios):,}, the number of rows with a positive weight."
-        )
+    if not callable(test):
+        raise ValueError(f"test={test!r} is no function. Give one that returns a p-value.")
     rng = np.random.default_rng(seed).spawn(1)[0]  # simulated data may have used the same seed
-    rows, sampler = resample(ratios, size, sampler, rng)
+    if sampler == "successive":
+        rows = draw_successively(ratios, _checked_size(size, ratios), rng)
+    elif size is None:
+        rows = draw_by_rejection(ratios, rng)
+    else:
+        raise ValueError("The rejection sampler finds its own size. Leave size= out.")
+    if size is None and len(rows) < MIN_SIZE:
+        raise ValueError(
+            f"These weights leave a resample of {len(rows)} of the {len(ratios):,} rows, too few "
+            "for a test. Add rows, or choose a target closer to the data."
+        )
     outcome = test(table.take(rows, axis=0))
     pvalue = getattr(outcome, "pvalue", outcome)
-    if not isinstance(pvalue, int | float | np.floating) or not 0 <= pvalue <= 1:
+    if np.ndim(pvalue) or np.asarray(pvalue).dtype.kind not in "iuf" or not 0 <= pvalue <= 1:
         raise ValueError(
             f"On {len(rows)} rows the test returned {pvalue!r}. It must return one p-value."
         )
     return ShiftedTest(float(pvalue), rows, ratios, sampler)
 
 
+def _checked_size(size: int | None, ratios: np.ndarray) -> int:
+    if size is None:
+        return int(min(len(ratios) ** 0.45, (ratios / ratios.max()).sum()))
+    if not isinstance(size, Integral) or not 1 <= size <= np.count_nonzero(ratios):
+        raise ValueError(
+            f"size={size!r} is impossible. Give a whole number from 1 to "
+            f"{np.count_nonzero(ratios):,}, the number of rows with a positive weight."
+        )
+    return size
+
+
 def _checked_weights(weights: ArrayLike, n_rows: int) -> np.ndarray:
+    if isinstance(weights, str):
+        raise ValueError(f"Give the weights themselves, as in weights=data[{weights!r}].")
     ratios = np.array(weights, dtype=float)
     if ratios.shape != (n_rows,):
         raise ValueError(f"The weights have the shape {ratios.shape}. Give {n_rows:,}, one a row.")

@@ -24,7 +24,7 @@ from .linear import (
     per_deviation,
     require_identified,
 )
-from .moments import Moments, context_errors
+from .moments import Moments, context_errors, kappa_of
 from .projection import Names, anchored_moments
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ def anchor_regression(
     if np.ndim(gamma):
         raise ValueError("gamma must be one number. For several, use anchor_path.")
     gamma = float(_checked_gammas(moments, gamma)[0])
-    return KClassFit.at(moments, 1 - 1 / gamma if gamma else -np.inf, gamma, "Anchor regression")
+    return KClassFit.at(moments, kappa_of(gamma), gamma, "Anchor regression")
 
 
 def _checked_gammas(moments: Moments, gammas: ArrayLike) -> np.ndarray:
@@ -178,17 +178,16 @@ class GammaChoice(LinearPredictor):
     @property
     def kappa(self) -> float:
         """The same choice on the K-class scale."""
-        return 1 - 1 / self.gamma if self.gamma else -np.inf
+        return kappa_of(self.gamma)
 
     def summary(self) -> str:
         """State the choice, and the context that decided it."""
         errors = self.errors.loc[self.gamma]
         at_edge = self.gamma in (self.errors.index.min(), self.errors.index.max())
+        edge = " It is at an end of the values tried." if at_edge else ""
         return (
             f"gamma = {self.gamma:.3g} predicts {self.target} best in the worst left-out context: "
-            f"mean squared error {errors.max():.3g}, in {errors.idxmax()}."
-            + " It is at an end of the values tried."
-            * at_edge
+            f"mean squared error {errors.max():.3g}, in {errors.idxmax()}.{edge}"
         )
 
     def plot(self, ax: Axes | None = None) -> Axes:
@@ -226,7 +225,8 @@ def choose_gamma(
     gammas
         By default, 101 values from 0.1 to 1000.
     """
-    if isinstance(frame, pd.DataFrame):
+    if not isinstance(frame, Contexts):
+        check_header(frame, [target])
         label = known_names(() if anchors is None else anchors, list(frame.columns), "column")
         if len(label) != 1:
             raise ValueError("Name one column in anchors=: the one that holds the contexts.")

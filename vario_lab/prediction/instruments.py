@@ -19,7 +19,7 @@ from ..core.results import Result
 from ..invariance.sets import check_level
 from ..plots.style import BLACK, BLUE, GREY, axes_or_new
 from .linear import KClassFit, require_identified
-from .moments import Moments, explained_shares, residual_weights
+from .moments import Moments, explained_shares, gamma_of, residual_weights
 from .projection import Names, anchored_moments
 
 if TYPE_CHECKING:
@@ -89,11 +89,7 @@ def _k_class(moments: Moments, kappa: float | str, note: str = "") -> KClassFit:
                 f"The loss has no minimum at kappa = {value:g}. With these anchors, choose a "
                 f"kappa below {1 / (1 - moments.shares[0]):.6g}."
             )
-    return KClassFit.at(moments, value, _gamma(value), method, note)
-
-
-def _gamma(kappa: float) -> float:
-    return 1 / (1 - kappa) if kappa != 1 else np.inf
+    return KClassFit.at(moments, value, gamma_of(value), method, note)
 
 
 def _liml_kappa(moments: Moments) -> float:
@@ -154,7 +150,7 @@ def pulse(
     critical = chdtri(moments.degrees[0], alpha)
 
     def excess(kappa: float) -> float:
-        return float(moments.pulse_statistic(moments.slopes(_gamma(kappa))) - critical)
+        return float(moments.pulse_statistic(moments.slopes(gamma_of(kappa))) - critical)
 
     if excess(0) <= 0:
         note = f"Least squares already passes the test at level {alpha:g}."
@@ -171,7 +167,7 @@ def pulse(
         return _k_class(moments, fallback, f"This is the fallback. {verdict}")
     kappa = brentq(excess, 0, 1, xtol=1e-15)
     note = f"This is the first point on the path that passes the test at level {alpha:g}."
-    return KClassFit.at(moments, kappa, _gamma(kappa), "PULSE", note)
+    return KClassFit.at(moments, kappa, gamma_of(kappa), "PULSE", note)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -213,9 +209,8 @@ class AndersonRubin(Result):
         if not self.confidence_set:
             return f"{verdict} No slope passes, so the model itself is rejected."
         spans = " and ".join(f"from {low:.3g} to {high:.3g}" for low, high in self.confidence_set)
-        weak = " The anchors are too weak to bound the slope." * bool(
-            np.isinf(self.confidence_set).any()
-        )
+        unbounded = np.isinf(self.confidence_set).any()
+        weak = " The anchors are too weak to bound the slope." if unbounded else ""
         return f"{verdict} Slopes {spans} pass.{weak}"
 
     def plot(self, ax: Axes | None = None) -> Axes:
@@ -273,13 +268,15 @@ def anderson_rubin(
         frame, target, anchors, None if given is None else [*given], controls
     )
     n_tested = len(moments.predictors) - moments.n_controls
+    # The columns of T and Q: the tested predictors with the target, and the controls.
     tested, fitted = np.r_[:n_tested, -1], np.arange(n_tested, len(moments.predictors))
     cross = moments.total[np.ix_(fitted, tested)]
     by_controls = cross.T @ np.linalg.solve(moments.total[np.ix_(fitted, fitted)], cross)
     along = moments.explained[np.ix_(tested, tested)] - by_controls
     rest = (moments.total - moments.explained)[np.ix_(tested, tested)]
 
-    w = residual_weights(np.array([(given or {}).get(v, 0) for v in moments.predictors[:n_tested]]))
+    values = [0.0 if given is None else given[name] for name in moments.predictors[:n_tested]]
+    w = residual_weights(np.array(values))
     explained, unexplained = max(w @ along @ w, 0.0), w @ rest @ w
     if unexplained <= EXACT_FIT * explained:
         raise ValueError(

@@ -133,7 +133,8 @@ class KClassFit(LinearPredictor):
         """Draw each slope beside that of least squares, per standard deviation of its predictor."""
         rows = np.arange(len(self.predictors))
         ax = axes_or_new(ax, (6.4, max(2.4, 1.2 + 0.3 * len(rows))))
-        before, after = self._details().to_numpy()[1:, ::-1].T * self.moments.spreads
+        before = self.moments.slopes(1) * self.moments.spreads
+        after = self.params.to_numpy()[1:] * self.moments.spreads
         ax.axvline(0, color=GREY, lw=0.8)
         ax.hlines(rows, before, after, color=GREY, lw=1)
         ax.plot(before, rows, "s", color=GREY, label="least squares")

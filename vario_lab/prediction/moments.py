@@ -139,6 +139,16 @@ class Moments:
         return chdtrc(self.degrees[0], self.pulse_statistic(slopes))
 
 
+def kappa_of(gamma: float) -> float:
+    """Turn the anchor penalty into the K-class parameter."""
+    return 1 - 1 / gamma if gamma else -np.inf
+
+
+def gamma_of(kappa: float) -> float:
+    """Turn the K-class parameter into the anchor penalty."""
+    return 1 / (1 - kappa) if kappa != 1 else np.inf
+
+
 def residual_weights(slopes: np.ndarray) -> np.ndarray:
     """Give w = (-a, 1), which turns predictors and target into residuals."""
     return np.concatenate([-slopes, np.ones((*slopes.shape[:-1], 1))], axis=-1)
@@ -157,6 +167,12 @@ def explained_shares(explained: np.ndarray, total: np.ndarray) -> tuple[np.ndarr
     whitening = axes[:, varying] / np.sqrt(variances[varying]) / lengths[:, None]
     shares, rotation = np.linalg.eigh(whitening.T @ explained @ whitening)
     return shares, whitening @ rotation
+
+
+def context_mask(data: Contexts, contexts: Iterable[Name]) -> np.ndarray:
+    """Mark some of the contexts."""
+    chosen = set(contexts)
+    return np.array([context in chosen for context in data.contexts])
 
 
 def context_errors(

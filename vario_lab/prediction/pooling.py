@@ -19,7 +19,7 @@ from ..mechanisms.grouping import find_partition
 from ..mechanisms.parents import find_parents
 from .anchor import choose_gamma
 from .linear import LinearPredictor, named_params
-from .moments import Moments, context_errors
+from .moments import Moments, context_errors, context_mask
 from .results import InvariantFit, LeftOutErrors, PooledFit
 
 METHODS = ("least squares", "anchor regression", "invariant set", "Vario pool")
@@ -37,7 +37,8 @@ def pooled_regression(
     """Fit least squares to the contexts that share the target's usual mechanism.
 
     This is the use of Vario in Fig. 6 of Mameche, Kaltenpoth and Vreeken (2022). It assumes that
-    the new context will follow the mechanism of the largest group.
+    the new context will follow the mechanism of the largest group, and that the target shares no
+    hidden cause with its predictors. The summary says when the data cast doubt on either.
 
     Parameters
     ----------
@@ -62,8 +63,8 @@ def pooled_regression(
     data = as_contexts(data)
     if reference is not None:
         known_names([reference], data.contexts, "context")
+    names = candidates = tuple(covariates_of(data, target, covariates))
     if covariates is not None:
-        names = tuple(covariates_of(data, target, covariates))
         partition = find_partition(data, target, names, score=score).partition
     elif score == "likelihood":
         names, partition = _predictors_and_groups(data, target)
@@ -78,7 +79,7 @@ def pooled_regression(
         )
     tied = reference is None and sum(len(group) == len(pooled) for group in partition) > 1
     params = _least_squares(data, target, names, pooled)
-    return PooledFit(target, params, pooled, data, partition, tied)
+    return PooledFit(target, params, pooled, data, partition, tied, candidates)
 
 
 def _predictors_and_groups(data: Contexts, target: Name) -> tuple[tuple[Name, ...], Partition]:
@@ -219,7 +220,7 @@ def _training_data(
     data: Contexts, target: Name, names: tuple[Name, ...], contexts: tuple[Name, ...]
 ) -> Contexts:
     """Keep some contexts, and those of the predictors that vary within at least one of them."""
-    kept = _mask(data, contexts)
+    kept = context_mask(data, contexts)
     varies = np.einsum("cjj->cj", data.scatter)[kept].any(axis=0)[data.positions(names)]
     varying = [name for name, does in zip(names, varies, strict=True) if does]
     return data.select(in_order([*varying, target]), contexts)
@@ -228,9 +229,6 @@ def _training_data(
 def _least_squares(
     data: Contexts, target: Name, names: Iterable[Name], contexts: Iterable[Name]
 ) -> pd.Series:
-    return named_params(Moments.of_contexts(data, target, names, _mask(data, contexts)), gamma=1)
-
-
-def _mask(data: Contexts, contexts: Iterable[Name]) -> list[bool]:
-    chosen = set(contexts)
-    return [context in chosen for context in data.contexts]
+    return named_params(
+        Moments.of_contexts(data, target, names, context_mask(data, contexts)), gamma=1
+    )

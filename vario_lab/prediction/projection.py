@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..core import columns
+from ..core.checks import check_table, numbered
 from ..core.contexts import MAX_VARIABLES, Contexts
 from ..core.names import Name, known_names, listing
 from ..core.ols import covariates_of
@@ -26,19 +27,22 @@ def anchored_moments(
     controls: Names = (),
 ) -> Moments:
     """Check the arguments that the K-class functions share, and compute T and Q."""
+    anchors = () if anchors is None else anchors
     if isinstance(frame, Contexts):
+        anchors = _named([*frame.variables, frame.label], anchors)
+        controls = _named(frame.variables, controls)
         if predictors is None:
-            taken = _named(frame.variables, controls)
-            taken += _named([*frame.variables, frame.label], () if anchors is None else anchors)
-            predictors = [name for name in covariates_of(frame, target, None) if name not in taken]
-        if anchors is None and not _named(frame.variables, controls):
-            chosen = covariates_of(frame, target, _named(frame.variables, predictors))
+            predictors = [v for v in covariates_of(frame, target, None) if v not in anchors]
+        if not anchors and not controls:  # the stored moments are enough
+            chosen = covariates_of(frame, target, predictors)
             return _checked(Moments.of_contexts(frame, target, chosen))
-        frame, anchors = frame.to_frame(), [frame.label] if anchors is None else anchors
+        frame, anchors = frame.to_frame(), anchors or [frame.label]
+    elif not isinstance(frame, pd.DataFrame):
+        raise ValueError(f"Expected a pandas DataFrame or Contexts, not {type(frame).__name__}.")
 
-    columns.check_header(frame, [target])
     header = frame.columns.tolist()
-    anchors, controls = _named(header, () if anchors is None else anchors), _named(header, controls)
+    _named(header, [target])
+    anchors, controls = _named(header, anchors), _named(header, controls)
     if not anchors:
         raise ValueError("A table needs anchors. Name at least one column in anchors=.")
     if predictors is None:
@@ -51,12 +55,11 @@ def anchored_moments(
             f"The limit is {MAX_VARIABLES:,} predictors and as many anchors. Choose fewer, and "
             "give contexts as one text column."
         )
-    if frame.empty:
-        raise ValueError("The table has no rows. Check the filter or the file that made it.")
 
-    exogenous = columns.check_header(frame, dict.fromkeys(anchors + controls))
+    exogenous = list(dict.fromkeys(anchors + controls))
+    check_table(frame, exogenous)
     names = [*predictors, target]
-    numeric, labelled = _split_anchors(frame, exogenous)
+    numeric, labelled = _split_anchors(frame, header, exogenous)
     read = list(dict.fromkeys(names + numeric))
     block = columns.as_numbers(frame, read, LEAVE_OUT)
     columns.check_finite(block, read)
@@ -91,24 +94,18 @@ def _checked(moments: Moments) -> Moments:
 
 
 def _split_anchors(
-    frame: pd.DataFrame, anchors: list[Name]
+    frame: pd.DataFrame, header: list[Name], anchors: list[Name]
 ) -> tuple[list[Name], dict[Name, np.ndarray]]:
     """Name the numeric anchors, and give each row's label as a number for the others."""
-    kinds = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
+    kinds = dict(zip(header, frame.dtypes.to_numpy(), strict=True))
     numeric, labelled = [], {}
     for name in anchors:
         kind = frame[name].infer_objects().dtype if kinds[name] == np.object_ else kinds[name]
         if kind.kind in "biuf":
             numeric.append(name)
-            continue
-        labelled[name], uniques = pd.factorize(frame[name])
-        labels = uniques.tolist()
-        blank = [code for code, label in enumerate(labels) if not str(label).strip()]
-        if gaps := np.count_nonzero(np.isin(labelled[name], [-1, *blank])):
-            raise ValueError(
-                f"Missing labels in column '{name}' ({gaps}). Fill them in, or drop those rows."
-            )
-        columns.check_labels(labels)
+        else:
+            labels, labelled[name] = numbered(frame[name])
+            columns.check_labels(labels)
     return numeric, labelled
 
 
@@ -117,7 +114,9 @@ def _groups_and_columns(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Group the rows by the anchor with the most labels, and turn the others into dummies."""
     n_rows = len(numbers)
-    groups, *others = sorted(labelled.values(), key=np.max, reverse=True) or [np.zeros(n_rows, int)]
+    if not labelled:
+        return np.zeros(n_rows, dtype=int), numbers
+    groups, *others = sorted(labelled.values(), key=np.max, reverse=True)
     n_dummies = sum(int(codes.max()) for codes in others)
     if n_dummies > MAX_VARIABLES or n_dummies * n_rows > MAX_DUMMY_CELLS:
         raise ValueError(
@@ -126,7 +125,7 @@ def _groups_and_columns(
             "labels, or join the text anchors into one."
         )
     dummies = [codes[:, None] == np.arange(codes.max()) for codes in others]
-    return groups, np.hstack([numbers, *dummies]) if dummies else numbers
+    return groups, np.hstack([numbers, *dummies])
 
 
 def _explained(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,15 +16,17 @@ from ..core.names import Name, braces, listing
 from ..core.ols import fit_ols
 from ..core.partition import Partition
 from ..core.results import Result
+from ..core.subsets import regress_subsets
 from ..plots.style import BLUE, GREY, axes_or_new, legend, look, plain
 from .linear import LinearPredictor
-from .moments import context_errors, residual_weights
+from .moments import Moments, context_errors, context_mask, residual_weights
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from ..core.ols import Fit
 
+DOUBT_LEVEL = 0.01  # of the tests behind `maybe_confounded`
 MAX_NAMED = 60  # contexts on an axis
 
 
@@ -49,7 +52,7 @@ class ContextsFit(LinearPredictor):
         spreads = np.sqrt(np.maximum(errors - means**2, 0))
         ax = _context_axes(ax, data.contexts)
         ax.axvline(0, color=GREY, lw=0.8)
-        used = np.array([context in self.pooled for context in data.contexts])
+        used = context_mask(data, self.pooled)
         for shown, label, style, color in (
             (used, "pooled", "o", BLUE),
             (~used, "left out", "s", GREY),
@@ -76,21 +79,60 @@ class PooledFit(ContextsFit):
 
     partition: Partition
     tied: bool
+    _candidates: tuple[Name, ...]
+
+    @cached_property
+    def maybe_confounded(self) -> bool:
+        """Whether a hidden cause would explain the groups as well as a change of mechanism.
+
+        When confounded predictors are shifted, each context gets its own intercept and the same
+        slopes, although one equation holds in all. So three things are asked, of all the candidate
+        predictors: the groups' slopes agree, the residuals of least squares differ between the
+        contexts, and those of two-stage least squares do not.
+        """
+        if len(self.partition) == 1 or not self._candidates:
+            return False
+        moments = Moments.of_contexts(self._data, self.target, self._candidates)
+        least_squares, two_stage = moments.pulse_pvalue(moments.slopes([1, np.inf]))
+        return bool(least_squares < DOUBT_LEVEL < min(two_stage, self._equal_slopes_pvalue()))
+
+    def _equal_slopes_pvalue(self) -> float:
+        """Run the F test that the groups share their slopes. Each context has its own intercept."""
+        from scipy.special import fdtrc
+
+        data, y = self._data, self._data.positions([self.target])[0]
+        scatters = [data.scatter[context_mask(data, group)].sum(axis=0) for group in self.partition]
+        columns = np.array([data.positions(self._candidates)])
+        slopes, rss, _ = regress_subsets(np.array([sum(scatters), *scatters]), y, columns)
+        together, apart = rss[0, 0], rss[1:].sum()
+        n_added = np.count_nonzero(slopes[1:]) - np.count_nonzero(slopes[0])
+        n_free = data.counts.sum() - len(data.contexts) - np.count_nonzero(slopes[1:])
+        if min(n_added, n_free, apart, together - apart) <= 0:  # no sign of a difference
+            return 1.0
+        return float(fdtrc(n_added, n_free, (together - apart) / n_added / (apart / n_free)))
 
     def summary(self) -> str:
-        """Say what was pooled, and what was left out."""
+        """Say what was pooled, what was left out, and any reason to doubt the choice."""
         others = [name for name in self.partition.contexts if name not in self.pooled]
         model = f"'{self.target}' on {braces(self.predictors)}"
         if not others:
             return f"{model}, fitted to all {len(self.pooled)} contexts: they share one mechanism."
-        tie = (
-            " Another group is as large, so the data cannot tell which mechanism is the usual "
-            "one. Name a context like the new one in reference=."
-        )
-        return (
-            f"{model}, fitted to {listing(self.pooled)}. The mechanism differs in "
-            f"{listing(others)}.{tie * self.tied}"
-        )
+        sentences = [
+            f"{model}, fitted to {listing(self.pooled)}.",
+            f"The mechanism differs in {listing(others)}.",
+        ]
+        if self.tied:
+            sentences.append(
+                "Another group is as large, so the data cannot tell which mechanism is the usual "
+                "one. Name a context like the new one in reference=."
+            )
+        if self.maybe_confounded:
+            sentences.append(
+                "The pool is doubtful: the groups differ in level and not in slope, which a hidden "
+                "common cause would explain too. It would then predict badly, so compare it with "
+                "pulse or anchor_regression."
+            )
+        return " ".join(sentences)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -182,7 +224,7 @@ class LeftOutErrors(Result):
 def _context_axes(ax: Axes | None, contexts: tuple[Name, ...]) -> Axes:
     """Give axes with a row for each context."""
     ax = axes_or_new(ax, (7.0, max(2.4, 1.0 + 0.34 * min(len(contexts), MAX_NAMED))))
-    step = -(-len(contexts) // MAX_NAMED)
+    step = ceil(len(contexts) / MAX_NAMED)
     ax.set_yticks(range(0, len(contexts), step), [plain(name) for name in contexts[::step]])
     ax.set_ylim(len(contexts) - 0.5, -0.5)
     return ax

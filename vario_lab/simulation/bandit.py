@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from ..core.checks import check_count
 from ..core.results import Result
 
 # The experiment of Saengkyongam, Thams, Peters and Pfister (arXiv:2106.00808), a row per action.
@@ -76,7 +77,7 @@ def simulate_bandit(
     r"""Simulate a log in which only the feature set {X2} is invariant.
 
     .. math:: H := -1.13 + N_H, \quad X_1 := \gamma_e H + N_1, \quad X_2 := \mu_e + N_2, \quad
-              R := b_{A1} X_2 + b_{A2} H
+              R := a_A X_2 + b_A H
 
     The noises are standard normal, and H stays hidden. The logging policy draws the action A from
     a softmax of X1 and X2.
@@ -96,12 +97,16 @@ def simulate_bandit(
     >>> simulate_bandit(6, bias=0.0).data["p"].round(2).tolist()
     [0.33, 0.33, 0.33, 0.33, 0.33, 0.33]
     """
+    check_count("n_rows", n_rows)
     rng = np.random.default_rng(seed)
     if isinstance(environments, int | np.integer):
+        check_count("environments", environments)
         environments = TRAINING.get(environments) or rng.normal(0, 2, (environments, 2)).tolist()
     settings = np.array(environments, dtype=float)
     if settings.shape[1:] != (2,) or not 1 <= len(settings) <= n_rows:
         raise ValueError("Give one or more environments as pairs (γ, μ), and a row for each.")
+    if not np.isfinite([*settings.ravel(), bias]).all():
+        raise ValueError("γ, μ or the bias is missing or infinite. Give numbers.")
     e = np.arange(n_rows) * len(settings) // n_rows
     gamma, mu = settings[e].T
     hidden = HIDDEN_MEAN + rng.standard_normal(n_rows)

@@ -7,11 +7,13 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from ..core.checks import check_count
 from ..core.names import in_order, known_names
 from ..core.results import Result
 
@@ -45,8 +47,8 @@ class ReactionNetwork(Result):
         if not self.species:
             raise ValueError('There is no reaction. Give one, as in {"A + B -> C": 0.1}.')
         for reaction, rate in self.rates.items():
-            if not 0 <= rate < np.inf:
-                raise ValueError(f"'{reaction}' has the rate {rate}. Give a number from 0 up.")
+            if not (isinstance(rate, Real) and 0 <= rate < np.inf):
+                raise ValueError(f"'{reaction}' has the rate {rate!r}. Give a number from 0 up.")
 
     @cached_property
     def _sides(self) -> dict[str, list[Counter[str]]]:
@@ -150,8 +152,9 @@ def measure_curves(
     The noise is normal. Its standard deviation is `noise` times the range of that curve in that
     experiment, plus 1e-7. Negative readings are kept.
     """
-    if n_repetitions < 1 or not noise >= 0 or not curves:
-        raise ValueError("Give at least one experiment, one repetition, and a noise from 0 up.")
+    check_count("n_repetitions", n_repetitions)
+    if not (isinstance(curves, Mapping) and curves and 0 <= noise < np.inf):
+        raise ValueError("Give at least one experiment, as {name: curves}, and a noise from 0 up.")
     rng = np.random.default_rng(seed)
     species, labels, readings = list(next(iter(curves.values())).columns), [], []
     for experiment, table in curves.items():
@@ -206,6 +209,8 @@ def simulate_maillard(
     ((165, 14), ('Fru', 'Triose'))
     """
     rng = np.random.default_rng(seed)
+    check_count("n_experiments", n_experiments)
+    check_count("n_times", n_times)
     others = np.array([r for r in MAILLARD.rates if r not in MAILLARD.changing(target)])
     times = 100 * np.linspace(0, 1, n_times) ** 2
     curves: dict[object, pd.DataFrame] = {}

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from ..core.checks import check_count
+
 RACES = ["Asian", "Black or African American", "White", "other"]
 VKORC1 = ["A/A", "A/G", "G/G", "missing", "other"]
 CYP2C9 = ["*1/*1", "*1/*2", "*1/*3", "*2/*3", "missing", "other"]
@@ -21,6 +23,7 @@ def simulate_warfarin(n_rows: int = 4000, seed: int = 0) -> pd.DataFrame:
     >>> simulate_warfarin(400).groupby("environment").size().tolist()
     [100, 100, 100, 100]
     """
+    check_count("n_rows", n_rows)
     rng = np.random.default_rng(seed)
     place = np.arange(n_rows) * 4 // n_rows
     mixes = np.array([[0.1, 0.4, 0.5], [0.9, 0.0, 0.1], [0.05, 0.05, 0.9], [0.3, 0.1, 0.6]])
