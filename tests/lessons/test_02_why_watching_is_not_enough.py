@@ -52,6 +52,6 @@ def test_numbers_in_the_prose(lesson):
     lesson.assert_numbers(
         f"is ${np.corrcoef(np.vstack(rows).T)[0, 1]:.2f}$",
         f"between {min(within):.2f} and {max(within):.2f}",
-        f"(Y) = {covariance.loc['Y', 'Y']:g}$ and $\\mathrm{{Cov}}(X, Y) = {covariance['X']['Y']:g}$",
+        f"(Y) = {covariance['Y']['Y']:g}$ and $\\mathrm{{Cov}}(X, Y) = {covariance['X']['Y']:g}$",
         "$\\alpha = 0.01$",
     )
