@@ -42,5 +42,7 @@ def test_bad_groups_and_names_are_refused():
         Partition([["a", "b"], ["a"]])
     with pytest.raises(ValueError, match="Did you mean 'Oslo'"):
         Partition([["Oslo"], ["Rome"]]).intervened("oslo")
+    with pytest.raises(ValueError, match="from_labels"):
+        Partition([0, 0, 1])
     with pytest.raises(ValueError, match="limit is 11"):
         all_partitions(range(12))

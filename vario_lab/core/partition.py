@@ -31,6 +31,8 @@ class Partition:
 
     def __init__(self, groups: Iterable[Collection[Name]]) -> None:
         given = [[group] if isinstance(group, str) else group for group in groups]
+        if not all(isinstance(group, Iterable) for group in given):
+            raise ValueError("Give a list of groups. For a label per context, use from_labels.")
         ordered = sorted(filter(None, map(in_order, given)), key=lambda group: name_key(group[0]))
         members = [name for group in ordered for name in group]
         if len(set(members)) < len(members):
