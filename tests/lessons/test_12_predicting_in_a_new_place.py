@@ -1,4 +1,5 @@
 import re
+from functools import cache
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ pytestmark = pytest.mark.lesson("12")
 USUAL = vl.LinearSCM({"X1": {}, "Y": {"X1": 1}, "X2": {"Y": 1}})
 
 
+@cache
 def errors(lesson, widget="travel", **values):
     """Read the errors from a widget's sentence."""
     found = re.findall(r"([\w-]+) (\d+\.\d\d)", lesson[widget].reset(**values))
@@ -37,6 +39,8 @@ def test_it_wins_under_large_shifts_of_a_predictor(lesson):
     assert far["pooled"] > 5 * far["causal"]
     dose, home = errors(lesson, shifted="X1", shift=5.0), errors(lesson, shift=0.0)
     assert dose == pytest.approx(home, abs=0.05)
+    fits = [lesson["least_squares"](lesson["hospitals"](), marker) for marker in (True, False)]
+    assert [a[1] + a[2] for a in fits] == pytest.approx([1, 1], abs=0.03)
 
 
 @pytest.mark.parametrize("shift", [-5.0, 0.0, 2.0])
@@ -63,7 +67,7 @@ def test_pooling_one_group_beats_pooling_all(lesson):
 def test_a_change_that_escapes_does_little_harm(lesson):
     preset = lesson["pooling"].presets["Hard to see"]
     assert errors(lesson, "pooling", **preset)["Vario-pooled"] < 1.2
-    assert "|" not in lesson["pooling"].sentence
+    assert len(lesson["train"](2, **preset, seed=0)[1].partition) == 1
 
 
 def test_the_left_out_hospitals(lesson):

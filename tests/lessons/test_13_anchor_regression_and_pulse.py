@@ -1,4 +1,5 @@
 import re
+from functools import cache
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ pytestmark = pytest.mark.lesson("13")
 ANCHORS = ["A1", "A2"]
 
 
+@cache
 def figures(lesson, **values):
     """Read the first widget's sentence."""
     names = "gamma", "kappa", "bound", "yours", "least squares", "causal", "best", "pulse"
@@ -70,6 +72,8 @@ def test_the_middle_beats_both_ends(lesson):
     start = figures(lesson)
     assert start["yours"] < min(start["least squares"], start["causal"])
     assert start["best"] == pytest.approx(9, rel=0.25)
+    _, tsls = lesson["fit_path"](1.5, 2.0, 0)
+    assert start["causal"] < lesson["error_elsewhere"](tsls, 1.5, 2.0, 3.0) < 1.2 * start["causal"]
     assert figures(lesson, shift=1.0)["best"] < 1.2
 
 
@@ -107,7 +111,7 @@ def test_numbers_in_the_prose(lesson):
         f"{len(lesson['fish'])} days",
         f"1% higher goes with sales that are {-fits['least squares'].params['lavgprc']:.2f}% lower",
         f"TSLS says {-fits['TSLS'].params['lavgprc']:.2f}%",
-        f"from {low:.2f} to about {round(high, 2):g}",
+        f"from ${low:.2f}$ to about {round(high, 2):g}",
         f"worst error is {one_drug_error(10 / 9, 4):.2f}, against {one_drug_error(1, 4):.0f} for",
         f"{one_drug_error(5 / 3, 4):.2f} for least squares",
         "the strength 0.1",

@@ -1,4 +1,5 @@
 import re
+from functools import cache
 from math import comb
 
 import numpy as np
@@ -9,7 +10,10 @@ import vario_lab as vl
 pytestmark = pytest.mark.lesson("14")
 
 
-def figures(sentence):
+@cache
+def figures(lesson, **values):
+    """Read the first widget's sentence."""
+    sentence = lesson["steps"].reset(**values)
     return [float(number) for number in re.findall(r"\d+\.\d", sentence)]
 
 
@@ -19,9 +23,16 @@ def scores(lesson, **options):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_wrong_law_fits_one_experiment_and_misses_in_another(lesson, seed):
-    own, others, _ = figures(lesson["steps"].reset(seed=seed))
+    own, others, _ = figures(lesson, seed=seed)
     assert others > 25 > 5 > own
-    assert max(figures(lesson["steps"].reset(terms=("A", "Y"), seed=seed))) < 2
+    assert max(figures(lesson, terms=("A", "Y"), seed=seed)) < 2
+
+
+def test_within_one_experiment_the_noise_decides_between_the_twins(lesson):
+    options = {"context": "repetition", "repetition": None, "variables": [*"ABY"], "n_best": 1}
+    runs = (lesson["flask"](seed=seed).query("experiment == 2") for seed in range(8))
+    found = (vl.causal_kinetix(run, "Y", models=[[*"AY"], [*"BY"]], **options) for run in runs)
+    assert {each.models["terms"][1] for each in found} == {("A", "Y"), ("B", "Y")}
 
 
 def test_the_wrong_law_rises_too_little(lesson):
@@ -33,7 +44,7 @@ def test_the_wrong_law_rises_too_little(lesson):
 
 def test_a_missing_term_is_costly_and_an_extra_one_cheap(lesson):
     short, true, extra = (
-        figures(lesson["steps"].reset(terms=terms))[2] for terms in map(tuple, ["A", "AY", "ABY"])
+        figures(lesson, terms=terms, seed=0)[2] for terms in map(tuple, ["A", "AY", "ABY"])
     )
     assert short > 20 * true
     assert extra == pytest.approx(true, abs=0.1)
@@ -62,12 +73,13 @@ def test_broken_assumptions_still_give_a_ranking(lesson):
 def test_the_maillard_parents_lead_whichever_experiment_is_held_out(lesson):
     parents = list(vl.MAILLARD.parents("Amadori"))
     assert set(lesson["browning"].ranking.index[:3]) == set(parents)
+    assert {"Amadori", "Glu*lys_R"} < set(lesson["browning"].models["terms"][1])
     assert lesson["ranks"].loc[parents].max(axis=None) == 3
 
 
 def test_numbers_in_the_prose(lesson):
-    own, others, wrong = figures(lesson["steps"].reset())
-    true = figures(lesson["steps"].reset(terms=("A", "Y")))[2]
+    own, others, wrong = figures(lesson, seed=0)
+    true = figures(lesson, terms=("A", "Y"), seed=0)[2]
     best, changed = scores(lesson)[0], scores(lesson, design="law changed")[0]
     law = vl.ReactionNetwork(lesson["RATES"]).rate_law("Y")
     result, browning = lesson["result"], lesson["browning"]

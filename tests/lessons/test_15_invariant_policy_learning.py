@@ -1,4 +1,5 @@
 import re
+from functools import cache
 
 import numpy as np
 import pytest
@@ -8,11 +9,11 @@ import vario_lab as vl
 pytestmark = pytest.mark.lesson("15")
 
 
+@cache
 def rewards(lesson, **values):
     """At home, in the new clinic and at worst: a row for the chosen policy, and one for X2's."""
-    return np.reshape(re.findall(r"-?\d\.\d\d", lesson["travel"].reset(**values)), (2, 3)).astype(
-        float
-    )
+    numbers = re.findall(r"-?\d\.\d\d", lesson["travel"].reset(**values))
+    return np.array(numbers, dtype=float).reshape(2, 3)
 
 
 @pytest.mark.parametrize("bias", [0.0, 1.0])
@@ -68,7 +69,7 @@ def test_the_warfarin_ordering_appears_on_the_simulated_cohort(lesson):
 
 
 def test_numbers_in_the_prose(lesson):
-    both, safe = rewards(lesson)
+    both, safe = rewards(lesson, bias=1.0)
     rates, worst, doses = (
         lesson["rejections"] / 500,
         lesson["regrets"].max(),
