@@ -60,5 +60,5 @@ def known_names(names: Name | Iterable[Name], known: Collection[Name], kind: str
 
 def check_option(name: str, value: object, options: Collection[object]) -> None:
     """Refuse a keyword's value unless it is one of the options."""
-    if value not in options:
+    if not isinstance(value, Hashable) or value not in options:
         raise ValueError(f"{name}={value!r} is unknown. Choose from {listing(options)}.")

@@ -70,6 +70,7 @@ class Canvas:
         self._agg = FigureCanvasAgg(figure)
         self.axes = list(figure.subplots(*self.shape, squeeze=False, gridspec_kw=self.grid).flat)
         self._scaffolds: list[tuple] = []
+        self._background: Any = None
 
     def _paint(self) -> None:
         figure = self._agg.figure

@@ -55,6 +55,8 @@ def toggle(label: str, value: bool = False) -> widgets.Checkbox:
 class TickBoxes(widgets.SelectMultiple):
     """A choice of several options, which `boxes` shows as one tick box each."""
 
+    value: tuple[Any, ...]
+
     def boxes(self) -> widgets.HBox:
         """Build the tick boxes, and keep them and `value` in step."""
         narrow = {"indent": False, "layout": {"width": "auto", "margin": "2px 16px 2px 2px"}}

@@ -115,9 +115,8 @@ def plot_coefficients(
             values = coefficients.loc[members].iloc[:, position]
             bars = None if errors is None else 2 * errors.loc[members].iloc[:, position]
             strip.vlines(values.mean(), rows[0] - 0.4, rows[-1] + 0.4, color=GREY, lw=0.8)
-            strip.errorbar(
-                values, rows, xerr=bars, ls="", ms=5, **look(rank) | {"color": group_color(rank)}
-            )
+            marker = look(rank)["marker"]
+            strip.errorbar(values, rows, xerr=bars, fmt=marker, ms=5, color=group_color(rank))
         strip.set(ylim=ax.get_ylim(), yticks=[], xlabel=plain(name))
         strip.xaxis.set_major_locator(MaxNLocator(3))
         strip.tick_params(labelsize=9)

@@ -57,7 +57,7 @@ def plot_network(
     ax = axes_or_new(ax, (max(6.4, len(graph) / 3.2), max(4.2, len(graph) / 3.6)))
     if not len(graph):
         return ax
-    width, height = ax.bbox.size * 72 / ax.figure.dpi  # everything below is in points
+    width, height = np.array(ax.bbox.size) * 72 / ax.figure.dpi  # everything below is in points
     ax.set(xlim=(0, width), ylim=(0, height))
     ax.set_axis_off()
     marks = {} if reference is None else mark_edges(graph, reference)
@@ -182,10 +182,10 @@ def _draw_nodes(ax: Axes, centres: np.ndarray, halves: np.ndarray, shaded: list[
     from matplotlib.collections import PathCollection
     from matplotlib.patches import BoxStyle
 
-    rounded = BoxStyle("round", pad=0, rounding_size=6)
+    rounded: Any = BoxStyle("round", pad=0, rounding_size=6)
     boxes = [
         rounded(*(at - half), *(2 * half), 1) for at, half in zip(centres, halves, strict=True)
-    ]  # type: ignore[operator]
+    ]
     fills = ["#FBE3B0" if shade else "#F4F4F4" for shade in shaded]
     nodes = PathCollection(boxes, facecolors=fills, edgecolors="#555555", linewidths=0.8, zorder=3)
     ax.add_collection(nodes, autolim=False)

@@ -85,7 +85,7 @@ def plot_partitions(
 
     room = ax.bbox.width * 72 / ax.figure.dpi / len(columns)  # points per column
     crowded = 6 * max(len(str(context)) for context in columns) > room
-    slant = {
+    slant: dict[str, Any] = {
         "rotation": 40 * crowded,
         "ha": "right" if crowded else "center",
         "rotation_mode": "anchor",
