@@ -146,3 +146,15 @@ def test_a_selection_is_checked_again():
         data.select(contexts=["Bonn", "Oslo"])
     with pytest.raises(ValueError, match="no context 'Graz'"):
         data.select(contexts=["Bonn", "Graz"])
+
+
+def test_arguments_of_the_wrong_kind_get_a_remedy():
+    frame = pd.DataFrame({"site": list("aaabbb"), 0: [1, 2, 3, 4, 6, 8]})
+    data = Contexts.from_frame(frame, "site", variables=0)
+    assert ("a" in data, "c" in data) == (True, False)
+    with pytest.raises(ValueError, match="one column"):
+        Contexts.from_frame(frame, ["site"])
+    with pytest.raises(ValueError, match="from_frame"):
+        Contexts.from_arrays(frame)
+    with pytest.raises(ValueError, match="Choose from 'log'"):
+        data.transform(None)

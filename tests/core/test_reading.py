@@ -53,6 +53,8 @@ FORMS = {
     "spaces around separators": lines(HEAD.replace(",", " , "), *ROWS).replace("007", "007 "),
     "quotes after spaces": CLEAN.to_csv(index=False, quoting=csv.QUOTE_ALL).replace(",", ", "),
     "title": lines("Trial 7, second wave", "", HEAD, *ROWS),
+    "title with many commas": lines("Dose, mass, count, age, and site", HEAD, *ROWS),
+    "title as wide as the table": lines("Trial 7, Bonn, May 2024, final", HEAD, *ROWS),
     "padded title": "Trial 7, second wave;;;\n;;;\n" + GERMAN,
     "title of two lines in a cell": '"Trial 7\nsecond wave"\n' + TEXT,
     "export details": lines("Exported,2024-05-01", "Rows,24", HEAD, *ROWS),
@@ -128,6 +130,20 @@ def test_a_number_that_reads_two_ways_needs_the_option(separator, mark, plain_ro
     assert read(text, decimal=mark.translate(SWAP))["b"]["x"].tolist() == [1234, 2468]
 
 
+@pytest.mark.parametrize("labels", [("007", "008"), ("1", "1.0", "01"), ("TRUE", "FALSE")])
+def test_labels_that_all_look_like_numbers_stay_as_typed(labels):
+    text = CLEAN.assign(site=labels * (24 // len(labels))).to_csv(index=False)
+    assert read(text).contexts == labels
+
+
+@pytest.mark.parametrize("title", ["Bonn, May 2024, final\n\n", "Dose, mass, count, and more\n"])
+def test_a_title_with_commas_is_no_header_without_a_context_column(tmp_path, title):
+    for site, rows in CLEAN.groupby("site"):
+        text = title + rows.drop(columns="site").to_csv(index=False, lineterminator="\n")
+        (tmp_path / f"{site}.csv").write_text(text, "utf-8")
+    assert_clean(vl.read_contexts(tmp_path / "*.csv"))
+
+
 def test_a_late_cell_settles_the_decimal_mark():
     text = lines("site;x", *(f"a;{n}" for n in range(150)), "b;1,234", "b;0,5")
     assert read(text)["b"]["x"].tolist() == [1.234, 0.5]
@@ -200,7 +216,8 @@ def test_wrong_paths_are_named(files, tmp_path):
     (tmp_path / "broken.xlsx").write_text(TEXT, "utf-8")
     for wrong, message in [
         (tmp_path / "absent.csv", "absent.csv.*Check the path"),
-        (tmp_path, "Cannot read"),
+        (tmp_path, "is a folder"),
+        (3, "a path or an open file"),
         (tmp_path / "old.xls", r"old\.xls.*\.xlsx"),
         (tmp_path / "broken.xlsx", "no workbook"),
         (files[0], "which column.*context="),
@@ -225,9 +242,20 @@ def test_a_workbook_with_a_sheet_per_context(tmp_path):
         for site, rows in CLEAN.groupby("site"):
             rows.drop(columns="site").to_excel(book, sheet_name=site)
         pd.DataFrame({"version": [2]}).to_excel(book, sheet_name="About", index=False)
-    with pytest.raises(ValueError, match=r"no column 'version'.*sheets="):
+    with pytest.raises(ValueError, match=r"no column 'version', unlike in sheet 'About'.*sheets="):
         vl.read_contexts(tmp_path / "book.xlsx")
     assert_clean(vl.read_contexts(tmp_path / "book.xlsx", sheets=["NA", "007", "Zürich"]))
+
+
+def test_hidden_sheets_and_summaries_do_not_join_the_rows(tmp_path):
+    for state in ("hidden", "visible"):
+        with pd.ExcelWriter(tmp_path / f"{state}.xlsx") as book:
+            CLEAN.to_excel(book, sheet_name="rows")
+            CLEAN.groupby("site").mean().to_excel(book, sheet_name="means")
+            book.sheets["means"].sheet_state = state
+    assert_clean(vl.read_contexts(tmp_path / "hidden.xlsx", "site"))
+    with pytest.raises(ValueError, match=r"'means'.*summary.*sheets="):
+        vl.read_contexts(tmp_path / "visible.xlsx", "site")
 
 
 def test_dates_and_numbers_in_a_workbook_can_name_contexts(tmp_path):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -86,10 +86,12 @@ class Contexts(Result):
             in `dropped`.
         """
         check_option("missing", missing, ["raise", "drop"])
+        if not isinstance(context, Hashable):
+            raise ValueError("context= names one column. Join several into one column first.")
         columns.check_header(frame, [context])
         if variables is None:
             variables = [name for name in frame.columns if name != context]
-        names = [variables] if isinstance(variables, str) else list(variables)
+        names = _as_names(variables)
         if context in names:
             raise ValueError(f"'{context}' names the contexts. Take it out of variables=.")
         codes, uniques = pd.factorize(frame[context])
@@ -103,35 +105,17 @@ class Contexts(Result):
         values = columns.as_numbers(frame, names)
         columns.check_labels(labels)
 
-        finite = np.isfinite(values)
-        if empty := [
-            name for name, used in zip(names, finite.any(axis=0), strict=True) if not used
-        ]:
-            raise ValueError(
-                f"Column {listing(empty)} has only missing values. Leave it out: "
-                f"{columns.LEAVE_OUT}."
-            )
-        complete = finite.all(axis=1) & (codes >= 0)
-        if missing == "raise" and not complete.all():
-            remedy = 'Fill them in, or pass missing="drop" to drop those rows.'
-            if unlabelled := np.count_nonzero(codes < 0):
-                raise ValueError(f"Missing labels in column '{context}' ({unlabelled}). {remedy}")
-            hit = listing(labels[code] for code in np.unique(codes[~complete]))
-            columns.check_finite(values, names, f"They lie in context {hit}. {remedy}")
-        lost = np.bincount(codes[~complete] + 1, minlength=len(labels) + 1)
-        if lost.any():
-            left = np.bincount(codes[complete], minlength=len(labels))
-            for code in np.flatnonzero((left < 2) & (lost[1:] > 0)):
-                remedy = f"Context '{labels[code]}' keeps under two rows. Remove it, or "
-                columns.check_finite(values[codes == code], names, f"{remedy}{columns.LEAVE_OUT}.")
-        dropped = {name: int(n) for name, n in zip([None, *labels], lost, strict=True) if n}
+        dropped = {}
+        if codes.min() < 0 or not np.isfinite(values).all():
+            complete = _complete_rows(values, codes, names, labels, context, missing)
+            lost = np.bincount(codes[~complete] + 1, minlength=len(labels) + 1)
+            dropped = {name: int(n) for name, n in zip([None, *labels], lost, strict=True) if n}
+            values, codes = np.asfortranarray(values[complete]), codes[complete]
 
-        codes = np.where(complete, codes, len(labels)).astype(np.int16)  # 16 bits sort by radix
-        ends = np.bincount(codes, minlength=len(labels)).cumsum()
-        order = np.argsort(codes, kind="stable")
+        order = np.argsort(codes.astype(np.int16), kind="stable")  # 16 bits sort by radix
         for column in values.T:  # in place, as a second copy costs more than the sorting
             column[:] = column.take(order)
-        blocks = np.split(values, ends[: len(labels)])[:-1]
+        blocks = np.split(values, np.bincount(codes, minlength=len(labels)).cumsum()[:-1])
         return cls._from_blocks(blocks, labels, names, dropped, context)
 
     @classmethod
@@ -146,9 +130,10 @@ class Contexts(Result):
         `variables` names the columns of arrays (by default X1, X2, ...). DataFrames are matched
         by their headers, and `variables` then chooses among them.
         """
+        if isinstance(arrays, pd.DataFrame) or not isinstance(arrays, Iterable):
+            raise ValueError("Give one table per context, or a single table to from_frame.")
         named = dict(arrays) if isinstance(arrays, Mapping) else dict(enumerate(arrays))
-        names = [variables] if isinstance(variables, str) else variables
-        names = None if names is None else list(names)
+        names = None if variables is None else _as_names(variables)
         frames = [table for table in named.values() if isinstance(table, pd.DataFrame)]
         if names is None and frames:
             names = list(dict.fromkeys(name for table in frames for name in table.columns))
@@ -197,6 +182,9 @@ class Contexts(Result):
         rows = self.rows[self.contexts.index(context)]
         return pd.DataFrame(rows, columns=list(self.variables), copy=True)
 
+    def __contains__(self, context: object) -> bool:
+        return context in self.contexts
+
     def positions(self, variables: Name | Iterable[Name]) -> list[int]:
         """Give the column numbers of variables, refusing unknown names."""
         return [self.variables.index(v) for v in known_names(variables, self.variables, "variable")]
@@ -234,7 +222,7 @@ class Contexts(Result):
         """
         chosen = self.positions(self.variables if variables is None else variables)
         origin = self.origin.then("data.transform", function, [self.variables[j] for j in chosen])
-        if isinstance(function, str):
+        if not callable(function):
             check_option("transform", function, TRANSFORMS)
             function = TRANSFORMS[function]
         values = np.vstack(self.rows)
@@ -326,6 +314,39 @@ def _check_size(n_contexts: int, n_variables: int) -> None:
             f"{MAX_VARIABLES:,} variables, {MAX_CONTEXTS:,} contexts, and {MAX_CROSS_PRODUCTS:,} "
             "for contexts x variables². Check the context column, or choose fewer variables."
         )
+
+
+def _as_names(given: Name | Iterable[Name]) -> list[Name]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def _complete_rows(
+    values: np.ndarray,
+    codes: np.ndarray,
+    names: list[Name],
+    labels: list[Name],
+    context: Name,
+    missing: str,
+) -> np.ndarray:
+    """Mark the rows with a label and finite values, unless the others cannot be dropped."""
+    finite = np.isfinite(values)
+    if empty := [name for name, used in zip(names, finite.any(axis=0), strict=True) if not used]:
+        raise ValueError(
+            f"Column {listing(empty)} has only missing values. Leave it out: {columns.LEAVE_OUT}."
+        )
+    complete = finite.all(axis=1) & (codes >= 0)
+    hit = np.unique(codes[~complete])
+    if missing == "raise":
+        remedy = 'Fill them in, or pass missing="drop" to drop those rows.'
+        if unlabelled := np.count_nonzero(codes < 0):
+            raise ValueError(f"Missing labels in column '{context}' ({unlabelled}). {remedy}")
+        where = listing(labels[code] for code in hit)
+        columns.check_finite(values, names, f"They lie in context {where}. {remedy}")
+    left = np.bincount(codes[complete], minlength=len(labels))
+    for code in np.intersect1d(hit, np.flatnonzero(left < 2)):
+        remedy = f"Context '{labels[code]}' keeps under two rows. Remove it, or "
+        columns.check_finite(values[codes == code], names, f"{remedy}{columns.LEAVE_OUT}.")
+    return complete
 
 
 def _as_block(table: ArrayLike, names: list[Name] | None) -> np.ndarray:

@@ -21,6 +21,8 @@ def call_text(function: str, *arguments: object, **options: object) -> str:
 def _literal(value: object) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_literal, value))}]"
+    if isinstance(value, np.ufunc):
+        return f"np.{value.__name__}"
     if callable(value):
         name = getattr(value, "__name__", "")
         return name if name.isidentifier() else "your_function"

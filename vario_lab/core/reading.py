@@ -1,5 +1,6 @@
 """From an analyst's files to `Contexts`."""
 
+import glob
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -44,7 +45,7 @@ def read_contexts(
     Parameters
     ----------
     files
-        A path or an open binary file, or several.
+        A path, a pattern such as ``sites/*.csv`` or an open binary file, or several.
     context
         The column that names the contexts. Without one, the names of the files or sheets do.
     variables, missing
@@ -54,7 +55,7 @@ def read_contexts(
     decimal
         "." or ",". Needed only if a number such as 1,234 can be read in two ways.
     sheets
-        The sheets of a workbook to read; by default all that hold a number.
+        The sheets of a workbook to read; by default all visible ones that hold a number.
 
     Examples
     --------
@@ -65,22 +66,26 @@ def read_contexts(
     (('NA', '007'), [2.0, 4.0])
     """
     check_option("missing", missing, ["raise", "drop"])
+    if not isinstance(context, str | None):
+        raise ValueError(f"context={context!r} is no name. Give one column's header, as text.")
     variables, exclude, sheets = map(_as_list, (variables, exclude, sheets))
-    paths, tables = _read_all(files, context, decimal, sheets)
-    frames, label, names = _match(tables, context, variables, exclude or [])
+    label = context or "context"
+    paths, tables = _read_all(files, label, decimal, sheets)
+    frames, names = _match(tables, label, variables, exclude or [])
     labelled = _has_labels(tables, frames, context)
-    parts = []
+    places, parts = [place for place, _, _ in tables], []
     for (place, own, table), frame in zip(tables, frames, strict=True):
         with _reading(place):
             columns.check_header(frame, [label] if labelled else [])
-            if len(tables) > 1 and (lacking := [name for name in names if name not in frame]):
-                choose = ", or the sheets in sheets=" if place.startswith("sheet") else ""
-                raise ValueError(
-                    f"there is no column {listing(lacking)}. Add or rename it, or "
-                    f"{columns.LEAVE_OUT}{choose}."
-                )
+            if len(tables) > 1:
+                _check_lacking(frame, names, dict(zip(places, frames, strict=True)))
             part = _numbers(frame, names, decimal or table.decimal, certain=decimal is not None)
             part[label] = _labels(frame[label]) if labelled else own
+            among_sheets = place.startswith("sheet") and len(tables) > 1 and sheets is None
+            if among_sheets and labelled and part[label].is_unique:
+                raise ValueError(
+                    "each context has one row, as in a summary. Name the sheets to read in sheets=."
+                )
             parts.append(part)
     data = Contexts.from_frame(pd.concat(parts) if parts[1:] else parts[0], label, missing=missing)
 
@@ -98,11 +103,18 @@ def read_contexts(
     return replace(data, origin=Origin(tuple(path.absolute() for path in paths), (code,)))
 
 
+def matching_paths(pattern: str | os.PathLike) -> list[Path]:
+    """Expand ``~`` and wildcards, as not every shell does. A name without a match stays."""
+    name = os.path.expanduser(pattern)
+    found = [] if os.path.exists(name) else sorted(glob.glob(name))
+    return [Path(match) for match in found or [name]]
+
+
 def list_columns(files: File | Iterable[File]) -> dict[str, bool]:
     """List the columns of files, and tell for each whether most of its first cells are numbers."""
-    tables = _read_all(files, None, None, None)[1]
+    tables = _read_all(files, "context", None, None)[1]
     numeric: dict[str, bool] = {}
-    for frame in _match(tables, None, None, [])[0]:
+    for frame in _match(tables, "context", None, [])[0]:
         for name, column in frame.head(1000).items():
             cells = [text for text in map(str, column.dropna()) if text not in GAPS]
             numeric.setdefault(str(name), 2 * sum(map(is_number, cells)) > len(cells))
@@ -112,10 +124,9 @@ def list_columns(files: File | Iterable[File]) -> dict[str, bool]:
 def _as_list(given: object) -> list | None:
     if isinstance(given, Mapping | pd.DataFrame):
         raise ValueError("Give files or names in a list. For tables, use Contexts.from_frame.")
-    several = (
-        isinstance(given, Iterable) and not isinstance(given, str) and not hasattr(given, "read")
-    )
-    return None if given is None else list(given) if several else [given]  # type: ignore[call-overload]
+    if isinstance(given, Iterable) and not isinstance(given, str) and not hasattr(given, "read"):
+        return list(given)
+    return None if given is None else [given]
 
 
 def _short_names(paths: Sequence[Path]) -> list[str]:
@@ -143,42 +154,50 @@ def _reading(place: str) -> Iterator[None]:
 
 
 def _read_all(
-    files: File | Iterable[File], context: str | None, decimal: str | None, sheets: list[str] | None
+    files: File | Iterable[File], label: str, decimal: str | None, sheets: list[str] | None
 ) -> tuple[list[Path], Tables]:
     """Give the files' paths, and their tables."""
     if decimal is not None:
         check_option("decimal", decimal, [".", ","])
-    given = _as_list(files) or []
-    paths = [Path(str(getattr(f, "name", "data.csv")) if hasattr(f, "read") else f) for f in given]
+    given: list = []
+    for file in _as_list(files) or []:
+        if not isinstance(file, str | os.PathLike) and not hasattr(file, "read"):
+            raise ValueError(f"Expected a path or an open file, not {type(file).__name__}.")
+        given += [file] if hasattr(file, "read") else matching_paths(file)
+    paths = [f if isinstance(f, Path) else Path(str(getattr(f, "name", "data.csv"))) for f in given]
     stems = [path.stem for path in paths]
     tables = []
     for file, path, name in zip(given, paths, _short_names(paths), strict=True):
         stem = normalize("NFC", path.stem if len(set(stems)) == len(stems) else name)
         with _reading(f"'{name}'"):
-            if path.suffix.lower() in OTHER_FORMATS:
-                raise ValueError("this format is not read. Save the table as .csv or .xlsx.")
-            if not hasattr(file, "read") and path.stat().st_size > MAX_BYTES:
-                raise ValueError(f"the limit is {MAX_BYTES:,} bytes. Split or thin the file.")
-            content = file.read() if hasattr(file, "read") else path.read_bytes()
-            if isinstance(content, str):
-                content = content.encode()
+            content = _content(file, path)
             if path.suffix.lower() not in WORKBOOKS:
-                tables.append(
-                    (f"'{name}'", stem, read_text(content, context or "context", decimal))
-                )
+                tables.append((f"'{name}'", stem, read_text(content, label, decimal)))
                 continue
-            book = read_sheets(content, sheets)
+            book = read_sheets(content, label, sheets)
         for sheet, table in book.items():
             own = sheet if len(given) == 1 else stem if len(book) == 1 else f"{stem}/{sheet}"
             tables.append((f"sheet '{sheet}' of '{name}'", own, table))
     return paths, tables
 
 
+def _content(file: Path | BinaryIO, path: Path) -> bytes:
+    if path.suffix.lower() in OTHER_FORMATS:
+        raise ValueError("this format is not read. Save the table as .csv or .xlsx.")
+    if not isinstance(file, Path):
+        content = file.read()
+        return content.encode() if isinstance(content, str) else content
+    if path.is_dir():
+        raise ValueError(f"this is a folder. Give its files, as in '{path / '*.csv'}'.")
+    if path.stat().st_size > MAX_BYTES:
+        raise ValueError(f"the limit is {MAX_BYTES:,} bytes. Split or thin the file.")
+    return path.read_bytes()
+
+
 def _match(
-    tables: Tables, context: str | None, variables: list[str] | None, exclude: list[str]
-) -> tuple[list[pd.DataFrame], str, list[str]]:
-    """Spell the tables' columns alike. Give them with the context column and the variables."""
-    label = context or "context"
+    tables: Tables, label: str, variables: list[str] | None, exclude: list[str]
+) -> tuple[list[pd.DataFrame], list[str]]:
+    """Spell the tables' columns alike. Give the tables, and the variables to take from them."""
     if label in (variables or []):
         raise ValueError(f"'{label}' names the contexts. Take it out of variables=.")
     known, frames = [label, *(variables or []), *exclude], []
@@ -188,7 +207,7 @@ def _match(
     headers = list(dict.fromkeys(name for frame in frames for name in frame.columns))
     unwanted = [label, *known_names(exclude, headers, "column")]
     chosen = headers if variables is None else variables
-    return frames, label, [name for name in chosen if name not in unwanted]
+    return frames, [name for name in chosen if name not in unwanted]
 
 
 def _has_labels(tables: Tables, frames: Sequence[pd.DataFrame], context: str | None) -> bool:
@@ -202,6 +221,18 @@ def _has_labels(tables: Tables, frames: Sequence[pd.DataFrame], context: str | N
             f"Choose from {listing(headers)}. Or give one file or sheet per context."
         )
     return "context" in headers
+
+
+def _check_lacking(frame: pd.DataFrame, names: list[str], frames: dict[str, pd.DataFrame]) -> None:
+    """Refuse a table that lacks a column, and say which has it: that one may be at fault."""
+    if lacking := [name for name in names if name not in frame]:
+        owner = next((place for place, other in frames.items() if lacking[0] in other), None)
+        unlike = f", unlike in {owner}" if owner else ""
+        choose = ", or the sheets in sheets=" if owner and owner.startswith("sheet") else ""
+        raise ValueError(
+            f"there is no column {listing(lacking)}{unlike}. Add or rename it, or "
+            f"{columns.LEAVE_OUT}{choose}."
+        )
 
 
 def _respelled(frame: pd.DataFrame, names: Sequence[Name]) -> pd.DataFrame:
@@ -236,8 +267,11 @@ def _ends_in_totals(numbers: pd.DataFrame) -> bool:
 
 def _labels(cells: pd.Series) -> pd.Categorical:
     """Take labels as text without their padding, unless only the padding tells two apart."""
-    typed = cells.astype("category").cat
-    texts = [normalize("NFC", str(label)).removesuffix(" 00:00:00") for label in typed.categories]
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        codes, typed = cells.cat.codes.to_numpy(), cells.cat.categories
+    else:
+        codes, typed = pd.factorize(cells.to_numpy())
+    texts = [normalize("NFC", str(label)).removesuffix(" 00:00:00") for label in typed]
     columns.check_labels(dict.fromkeys(text for text in texts if text.strip()))
     merged, names = pd.factorize(pd.Index([text.strip() for text in texts], dtype=object))
-    return pd.Categorical.from_codes(np.append(merged, -1).astype(np.int32)[typed.codes], names)
+    return pd.Categorical.from_codes(np.append(merged, -1).astype(np.int32)[codes], names)

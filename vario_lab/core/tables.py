@@ -1,6 +1,5 @@
 """From the bytes of a CSV, TSV or Excel file to a table: its header, and the rows below it."""
 
-import codecs
 import csv
 import re
 import warnings
@@ -8,7 +7,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from io import BytesIO, TextIOWrapper
-from itertools import islice, zip_longest
+from itertools import islice, takewhile, zip_longest
+from statistics import mode
 from typing import Any
 from unicodedata import normalize
 
@@ -22,7 +22,10 @@ from .numerals import GAPS, check_thousands, decimal_mark, is_number
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 SEPARATORS = "\t;|,"  # on a tie the first wins, so a decimal comma does not pass for a separator
 PREVIEW_ROWS = 100  # the header must stand among these
-CHECK_CELLS = "Name every column, and put quotes around a cell that holds the separator."
+TOO_LONG = (
+    "has more cells than the header. Name every column, and put quotes around a cell that holds "
+    "the separator."
+)
 
 
 @dataclass(frozen=True)
@@ -33,43 +36,41 @@ class Table:
     decimal: str | None = None  # the decimal mark, if the file has settled it
 
 
-def read_text(content: bytes, context: Name | None, decimal: str | None) -> Table:
+def read_text(content: bytes, context: Name, decimal: str | None) -> Table:
     """Read delimited text. The `context` column stays text, so "NA" and "007" keep their names."""
     encoding = _encoding(content)
-    lines = list(islice(TextIOWrapper(BytesIO(content), encoding, newline=""), PREVIEW_ROWS))
+    lines = list(islice(TextIOWrapper(BytesIO(content), encoding), PREVIEW_ROWS))
     separator = max(SEPARATORS, key=lambda separator: _regularity(_split(lines, separator)))
-    ends = _split(lines, separator)
-    rows = [row for row, _ in ends]
-    top = _header_row(rows)
+    rows = _split(lines, separator)
+    top = _header_row(rows, context)
     header, body = rows[top], [row for row in rows[top + 1 :] if row]
     if body and all(len(row) == len(header) + 1 and row[0].isdigit() and row[-1] for row in body):
         header = ["", *header]  # R writes row numbers without a cell above them
     positions = range(max(map(len, [header, *body])))
     labels = [j for j, name in enumerate(header) if spelling(name) == spelling(context)]
 
-    samples = zip_longest(
-        *([cell.strip() for cell in row] for row in [header, *body]), fillvalue=""
+    stripped = ([cell.strip() for cell in row] for row in [header, *body])
+    samples = list(zip_longest(*stripped, fillvalue=""))
+    decimal = decimal or _find_decimal(
+        [samples[j] for j in positions if j not in labels], separator
     )
-    numbers = [sample for j, sample in enumerate(samples) if j not in labels]
-    decimal = decimal or _find_decimal(numbers, separator)
     in_doubt = decimal is None and (b"." in content or b"," in content)
-    below = BytesIO(content)
-    below.seek(len("".join(lines[: ends[top][1]]).encode(encoding)))  # quicker than skiprows=
+    kinds: dict[int, object] = dict.fromkeys(positions if in_doubt else labels, object)
+    # Categories are quicker, but pandas turns 007 into 7 unless one of them is a word.
+    kinds |= {j: "category" for j in labels if any(map(_is_word, samples[j][1:]))}
     frame = _parse(
-        below,
+        content,
         first_row=top + 2,
         sep=separator,
         encoding=encoding,
         decimal=decimal or ".",
         names=positions,
         skipinitialspace=b" " in content,  # only if needed: it slows pandas down
-        dtype=dict.fromkeys(positions if in_doubt else (), object)
-        | dict.fromkeys(labels, "category"),
+        dtype=kinds,
         na_values={j: [""] if j in labels else GAPS for j in positions},
     )
     if (beyond := frame.iloc[:, len(header) :].dropna(how="all", axis=1)).size:
-        row = beyond.first_valid_index()
-        raise ValueError(f"row {row} has more cells than the header. {CHECK_CELLS}")
+        raise ValueError(f"row {beyond.first_valid_index()} {TOO_LONG}")
     return Table(_named(frame.iloc[:, : len(header)], header), decimal)
 
 
@@ -84,37 +85,36 @@ def _find_decimal(samples: Sequence[Sequence[str]], separator: str) -> str | Non
     return mark
 
 
-def _parse(rows: BytesIO, first_row: int, **options: Any) -> pd.DataFrame:
+def _parse(content: bytes, first_row: int, **options: Any) -> pd.DataFrame:
     """Let pandas parse the rows, and number them as in the file, in messages too."""
+    options |= {"skiprows": first_row - 1, "skip_blank_lines": False, "keep_default_na": False}
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            frame = pd.read_csv(rows, skip_blank_lines=False, keep_default_na=False, **options)
+            frame = pd.read_csv(BytesIO(content), **options)
     except pd.errors.ParserError as error:
         if long := re.search(r"fields in line (\d+)", str(error)):
-            row = first_row - 1 + int(long[1])
-            raise ValueError(f"row {row} has more cells than the header. {CHECK_CELLS}") from None
+            raise ValueError(f"row {long[1]} {TOO_LONG}") from None
         raise ValueError("a quote is opened and never closed. Close or remove it.") from None
     frame.index += first_row
     return frame
 
 
-def read_sheets(content: bytes, sheets: Iterable[str] | None) -> dict[str, Table]:
-    """Read the chosen sheets of a workbook, or else all that hold a number."""
-    with warnings.catch_warnings(
-        action="ignore"
-    ):  # about styles and extensions, which do not matter here
+def read_sheets(content: bytes, context: Name, sheets: Iterable[str] | None) -> dict[str, Table]:
+    """Read the chosen sheets of a workbook, or else all that are visible and hold a number."""
+    with warnings.catch_warnings(action="ignore"):  # they are about styles and extensions
         try:
             book = pd.ExcelFile(BytesIO(content), engine="openpyxl")
         except Exception as error:  # a damaged workbook can fail in zip, XML or openpyxl
             raise ValueError(f"this is no workbook ({error}). Save it again as .xlsx.") from None
         with book:
-            names = known_names(sheets or book.sheet_names, book.sheet_names, "sheet")
+            visible = [tab.title for tab in book.book.worksheets if tab.sheet_state == "visible"]
+            names = known_names(sheets or visible, book.sheet_names, "sheet")
             grids = book.parse(names, header=None, dtype=object, na_filter=False)
     tables = {}
     for name, grid in grids.items():
         rows = grid.head(PREVIEW_ROWS).map(str).to_numpy().tolist()
         if sheets or any(is_number(cell) for row in rows for cell in row):
-            top = _header_row(rows)
+            top = _header_row(rows, context)
             body = grid.iloc[top + 1 :].set_axis(range(top + 2, len(grid) + 1))
             tables[name] = Table(_named(body.mask(body == ""), rows[top]))
     if not tables:
@@ -128,43 +128,50 @@ def _encoding(content: bytes) -> str:
     match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if match is None:
         raise ValueError("this is not text in a known encoding. Save it as CSV UTF-8.")
-    if match.encoding == "utf_16":
-        return "utf-16-le" if content.startswith(codecs.BOM_UTF16_LE) else "utf-16-be"
-    return codecs.lookup(match.encoding).name
+    return match.encoding.replace("_", "-")
 
 
-def _split(lines: Sequence[str], separator: str) -> list[tuple[list[str], int]]:
-    """Give each row's cells, and the line on which it ends."""
+def _split(lines: Sequence[str], separator: str) -> list[list[str]]:
+    """Give each row's cells."""
     unmarked = (line.removeprefix("\N{BYTE ORDER MARK}") for line in lines)
-    reader = csv.reader(unmarked, delimiter=separator, skipinitialspace=True)
     try:
-        return [(row, reader.line_num) for row in reader]
+        return list(csv.reader(unmarked, delimiter=separator, skipinitialspace=True))
     except csv.Error:  # an endless cell: this is not the separator
         return []
 
 
-def _regularity(rows: Iterable[tuple[list[str], int]]) -> int:
+def _regularity(rows: Iterable[Sequence[str]]) -> int:
     """Count the rows that a separator splits into the commonest number of cells."""
-    return max(Counter(len(row) for row, _ in rows if len(row) > 1).values(), default=0)
+    return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
 
 
-def _header_row(rows: Sequence[Sequence[str]]) -> int:
-    """Find the first of the rows with the most distinct words. A title or a note has fewer.
+def _is_word(cell: str) -> bool:
+    return cell not in GAPS and not is_number(cell) and cell.lower() not in ("true", "false")
 
-    >>> _header_row([["Trial of 2024"], [], ["site", "dose"], ["Bonn", "1.5"]])
+
+def _header_row(rows: Sequence[Sequence[str]], context: Name) -> int:
+    """Find the first of the rows with the most distinct words. Most titles have fewer.
+
+    A title with commas can have as many. Then the header is the one that names the context
+    column, or else is as wide as the table, or else has no empty row below it.
+
+    >>> _header_row([["Trial", "second wave"], [], ["site", "dose"], ["Bonn", "1.5"]], "context")
     2
     """
-    filled = [[cell.strip() for cell in row if cell.strip()] for row in rows]
-    if not any(filled):
+    filled = {i: [cell.strip() for cell in row if cell.strip()] for i, row in enumerate(rows)}
+    filled = {i: cells for i, cells in filled.items() if cells}
+    if not filled:
         raise ValueError("the file is empty. Export it again.")
-    usual = Counter(len(cells) for cells in filled if cells).most_common(1)[0][0]
-    words = [
-        len({c for c in cells if c not in GAPS and not is_number(c)})
-        if 2 * len(cells) > usual
-        else -1
-        for cells in filled
-    ]
-    top = words.index(max(words))
+    usual, width = mode(map(len, filled.values())), mode(len(rows[i]) for i in filled)
+    wide = [i for i, cells in filled.items() if 2 * len(cells) > usual]
+    words = {i: min(len(set(filter(_is_word, filled[i]))), usual) for i in wide}
+    top = max(wide, key=words.__getitem__)
+
+    def merits(i: int) -> tuple[bool, ...]:
+        return spelling(context) in map(spelling, filled[i]), len(rows[i]) == width, i + 1 in filled
+
+    rivals = takewhile(lambda i: words[i] == usual, wide[wide.index(top) :])
+    top = max(rivals, key=merits, default=top)
     if sum(is_number(cell) and not cell.isdigit() for cell in filled[top]) > words[top]:
         raise ValueError("there is no header. Add a first row that names the columns.")
     return top
