@@ -16,9 +16,6 @@ FLAGS = {  # the library's remedies, and how the command spells them; quoted nam
     'decimal="."': "--decimal .",
     'decimal=","': "--decimal ,",
     "data.select": "--variables",
-    "covariates=": "--variables",
-    "predictors=": "--variables",
-    "max_size= predictors": "a given size, in Python",
     **{f"{name}=": f"--{name}" for name in ("context", "variables", "exclude", "sheets")},
 }
 

@@ -76,7 +76,7 @@ def test_upload_run_and_download_in_a_browser(tmp_path):
         notebook.get_by_label("Drop rows with gaps").check()
         notebook.get_by_role("button", name="Run", exact=True).click()
         page = notebook.frame_locator("iframe")
-        page.get_by_text("cannot tell the direction of height — weight").wait_for()
+        page.get_by_text("which drives which: height — weight").wait_for()
         notebook.get_by_role("button", name="Export").click()
         with lab.page.expect_download() as download:
             notebook.get_by_text("Download the report").click()

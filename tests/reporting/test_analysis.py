@@ -48,8 +48,10 @@ def test_the_page_opens_with_findings_and_ends_with_code(report):
         "The data",
         "The code that repeats this",
     ]
-    assert report.findings["What drives <b>x</b>?"][0].endswith("directly by $x$ and =1+1.")
-    assert "cannot tell the direction of V — const" in report.findings["What causes what?"][1]
+    assert report.findings["What drives <b>x</b>?"][0].startswith(
+        "The data point to $x$ and =1+1 as"
+    )
+    assert "cannot tell which drives which: V — const" in report.findings["What causes what?"][1]
     assert report.findings["Which contexts can be pooled?"][:2] == [
         "To model <b>x</b> from $x$ and =1+1, all contexts can be pooled.",
         "To model all variables at once, no two contexts can be pooled.",
@@ -62,7 +64,26 @@ def test_the_size_of_a_change_is_the_difference_of_means(report, path):
     [row] = report.changes.query("variable == '=1+1' and differs").to_dict("records")
     assert (row["contexts"], row["term"]) == ("{@home}", "intercept")
     assert row["change"] == pytest.approx(means[True] - means[False])
-    assert f"in @home the level is {row['change']:.3g} higher" in report.to_text()
+    assert re.search(rf"In @home, =1\+1 .*: it is {row['change']:.3g} higher", report.to_text())
+
+
+def test_the_stated_slopes_are_those_of_least_squares(report, path):
+    frame = pd.read_csv(path).assign(one=1.0)
+    b, a, _ = np.linalg.lstsq(frame[["$x$", "=1+1", "one"]], frame["<b>x</b>"])[0]
+    assert report.findings["What drives <b>x</b>?"][1] == (
+        f"In all contexts, <b>x</b> changes by {b:.3g} per unit of $x$ and {a:.3g} per unit of =1+1."
+    )
+
+
+def test_a_failed_check_comes_before_every_claim(report, study):
+    small = vl.report(vl.Contexts.from_frame(study((25, 90, 90, 90)), "site"), n_resamples=0)
+    assert "small contexts" in next(iter(small.findings.values()))[0]
+    assert "Read this first" not in report.findings
+
+
+def test_many_contexts_are_summed_up_by_their_exceptions(study):
+    many = vl.report(vl.Contexts.from_frame(study((100,) * 14), "site"), n_resamples=0)
+    assert "pool all contexts but s1, s2 and s3." in many.to_text()
 
 
 def test_names_are_text_in_the_page_and_in_its_figures(report):
@@ -83,7 +104,9 @@ def test_the_page_stands_alone_and_gives_nothing_away(report, path):
 
 def test_the_code_repeats_the_page(path, monkeypatch):
     data = vl.read_contexts(path, "site", exclude=["V"]).select(["$x$", "<b>x</b>"], ["β", "東京"])
-    first = vl.report(data.transform("standardise", ["$x$"]), n_resamples=2, seed=3)
+    first = vl.report(
+        data.transform(np.negative).transform("standardise", ["$x$"]), n_resamples=2, seed=3
+    )
     monkeypatch.chdir(path.parent)
     exec(unescape(re.search("<code>(.*)</code>", first.html, re.DOTALL)[1]), {})
     assert Path("report.html").read_text("utf-8") == first.html

@@ -1,6 +1,5 @@
 """The form of lesson 16: from a path or an upload to a report, without writing code."""
 
-import glob
 import os
 from base64 import b64encode
 from collections.abc import Callable
@@ -15,7 +14,7 @@ import ipywidgets as widgets
 
 from ..core.contexts import Contexts
 from ..core.names import listing
-from ..core.reading import list_columns, read_contexts
+from ..core.reading import list_columns, matching_paths, read_contexts
 from ..core.results import Result, as_text
 from ..invariance.linear import icp
 from ..reporting.analysis import Report, report
@@ -117,11 +116,9 @@ class OwnDataForm(widgets.VBox):
         return self.message
 
     def _load_paths(self, pattern: str) -> str:
-        pattern = os.path.expanduser(pattern)
-        names = [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern))
-        paths = [Path(name) for name in names]
-        self._offer(lambda: paths, {path.name: path.stat().st_size for path in paths}, pattern)
-        return "Check the choices, then press Run."
+        paths = [path for path in matching_paths(pattern) if path.is_file()]
+        sizes = {path.name: path.stat().st_size for path in paths}
+        return self._offer(lambda: paths, sizes, pattern)
 
     def _load_upload(self) -> str:
         uploads = self.upload.value
@@ -132,10 +129,9 @@ class OwnDataForm(widgets.VBox):
                 file.name = upload["name"]
             return opened
 
-        self._offer(files, {upload["name"]: upload["size"] for upload in uploads}, "")
-        return "Check the choices, then press Run."
+        return self._offer(files, {upload["name"]: upload["size"] for upload in uploads}, "")
 
-    def _offer(self, files: Callable[[], list], sizes: dict[str, int], pattern: str) -> None:
+    def _offer(self, files: Callable[[], list], sizes: dict[str, int], pattern: str) -> str:
         """Build the choices for new files. The old ones go first, in case the new ones fail."""
         self.controls, self._choices.children, self._loaded.value = {}, [], ""
         self._forget()
@@ -166,6 +162,7 @@ class OwnDataForm(widgets.VBox):
         self._files, self._choices.children = files, rows
         loaded = f"Loaded {listing(sizes)}: {sum(sizes.values()) / 1000:,.0f} kB."
         self._loaded.value = as_text(escape(loaded))
+        return "Check the choices, then press Run."
 
     def _forget(self) -> None:
         """Take away a result that no longer fits the choices."""
@@ -186,10 +183,8 @@ class OwnDataForm(widgets.VBox):
 
     def _run(self) -> str:
         self._forget()
-        data, method, target = (
-            self._data(),
-            *(self.controls[n].value or None for n in ("method", "target")),
-        )
+        data = self._data()
+        method, target = self.controls["method"].value, self.controls["target"].value or None
         if method == ICP and target is None:
             raise ValueError("ICP needs a target. Choose one.")
         if method == FULL:

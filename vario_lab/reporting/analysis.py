@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
 from importlib.metadata import version
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -158,12 +159,12 @@ def report(
     >>> scm = LinearSCM({"X": {}, "Y": {"X": 1}})
     >>> rows = [scm.shift(X=3 * (c == 0)).sample(500, seed=c) for c in range(3)]
     >>> report(Contexts.from_arrays(rows), n_resamples=0).findings["What causes what?"]
-    ['The data decide the direction of X → Y.']
+    ['The data indicate that X drives Y.']
     """
     given, data = data, as_contexts(data)
     data.positions([] if target is None else [target])
-    if n_resamples < 0 or seed < 0:
-        raise ValueError("The number of resamples and the seed cannot be negative. Give 0 or more.")
+    if not all(isinstance(number, Integral) and number >= 0 for number in (n_resamples, seed)):
+        raise ValueError("The number of resamples and the seed must be whole, and not negative.")
     parts: dict[str, Any] = {}
     problems = {}
 
@@ -184,21 +185,17 @@ def report(
         attempt("parents", find_parents, target)
         attempt("icp", icp, target)
         work = 2 ** (len(data.variables) - 1) * len(data.contexts) ** 2
-        attempt(
-            "errors", left_out_errors, target, methods=METHODS[: 4 if work <= MAX_REFITTED else 2]
-        )
+        methods = METHODS if work <= MAX_REFITTED else METHODS[:2]
+        attempt("errors", left_out_errors, target, methods=methods)
     return Report(data, target, problems, _code(given, target, n_resamples, seed), **parts)
 
 
 def _code(data: Contexts, target: Name | None, n_resamples: int, seed: int) -> str:
-    start: Iterable[str] = [] if data.origin.files else ["# Build `data` as you did before."]
-    options = {"target": target, "n_resamples": n_resamples, "seed": seed}
-    return "\n".join(
-        [
-            "import vario_lab as vl\n",
-            *start,
-            *data.origin.code,
-            call_text("report = vl.report", **options).replace("(", "(data, ", 1),
-            "report.save('report.html')",
-        ]
-    )
+    steps = data.origin.code
+    imports = ["import numpy as np"] if any("transform(np." in step for step in steps) else []
+    lines = [*imports, "import vario_lab as vl", ""]
+    if not data.origin.files:
+        lines.append("# Build `data` as you did before.")
+    call = call_text("vl.report", target=target, n_resamples=n_resamples, seed=seed)
+    lines += [*steps, f"report = {call.replace('(', '(data, ', 1)}", "report.save('report.html')"]
+    return "\n".join(lines)

@@ -20,6 +20,19 @@ FEW_ROWS = 30
 CLEAR_CURVE = 3.0  # nats that splines must save
 SERIAL = 0.25  # a correlation of successive residuals that makes standard errors 29% too small
 MANY_DROPPED = 0.05  # of a context's rows
+WARNINGS = {
+    "curvature": "The mechanism of {names} is curved. A shift along a curve looks like a change "
+    "of the line, so its groups may be false. Try logarithms.",
+    "heavy tails": "The noise of {names} has heavy tails. A few rows can decide an edge. Look for "
+    "typing errors, or try logarithms.",
+    "dependent rows": "Successive rows have similar residuals for {names}. Unless the file is "
+    "merely sorted, the rows are not independent: then the search sees too many changes, and the "
+    "bootstrap is too sure.",
+    "small contexts": "Under {needed} rows: {names}. A change there is easily missed, so a shared "
+    "group is weak evidence.",
+    "dropped rows": "Over {share:.0%} of the rows were dropped in {names}. If the gaps depend on "
+    "the values, that alone can look like a change.",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,7 +65,7 @@ def check_assumptions(
     data: Contexts, parents: Mapping[Name, Sequence[Name]], dispersion: float = 1.0
 ) -> Checks:
     """Look at each variable's residuals, context by context, in the order of the rows."""
-    rows, suspects = [], {"curved": [], "heavy": [], "serial": []}  # type: list, dict[str, list]
+    rows, curved, heavy, dependent = [], [], [], []
     for name, own in progress(parents.items(), "Checking assumptions"):
         size, saving = choose_spline(data, name, own, dispersion) if own else (1, 0.0)
         residuals = list(_scaled_residuals(data, name, own))
@@ -60,39 +73,26 @@ def check_assumptions(
         kurtosis = sum(np.sum(errors**4 - 3) for errors in residuals) / n_rows
         serial = sum(errors[1:] @ errors[:-1] for errors in residuals) / n_rows
         rows.append((saving if size > 1 else np.nan, kurtosis, serial))
-        failed = {
-            "curved": saving > CLEAR_CURVE,
-            "heavy": residuals and is_heavy([errors[None] for errors in residuals])[0],
-            "serial": serial > max(SERIAL, 3 / np.sqrt(n_rows)),
-        }
-        for check in filter(failed.get, failed):
-            suspects[check].append(name)
+        if saving > CLEAR_CURVE:
+            curved.append(name)
+        if residuals and is_heavy([errors[None] for errors in residuals])[0]:
+            heavy.append(name)
+        if serial > max(SERIAL, 3 / np.sqrt(n_rows)):
+            dependent.append(name)
 
     needed = max(FEW_ROWS, ROWS_PER_COLUMN * len(data.variables))
     counts = dict(zip(data.contexts, data.counts, strict=True))
     small = [c for c, n in counts.items() if n < needed]
     lossy = [c for c, n in counts.items() if 1 - n / (n + data.dropped.get(c, 0)) > MANY_DROPPED]
-    sentences = {
-        "curvature": suspects["curved"]
-        and f"The mechanism of {listing(suspects['curved'])} is curved. A shift along a curve "
-        "looks like a change of the line, so its groups may be false. Try logarithms.",
-        "heavy tails": suspects["heavy"]
-        and f"The noise of {listing(suspects['heavy'])} has heavy tails. A few rows can decide an "
-        "edge. Look for typing errors, or try logarithms.",
-        "dependent rows": suspects["serial"]
-        and f"Successive rows have similar residuals for {listing(suspects['serial'])}. Unless the "
-        "file is merely sorted, the rows are not independent: then the search sees too many "
-        "changes, and the bootstrap is too sure.",
-        "small contexts": small
-        and f"Under {needed} rows: {listing(small)}. A change there is easily missed, "
-        "so a shared group is weak evidence.",
-        "dropped rows": lossy
-        and f"Over {MANY_DROPPED:.0%} of the rows were dropped in {listing(lossy)}. If the gaps "
-        "depend on the values, that alone can look like a change.",
+    failed = zip(WARNINGS.items(), [curved, heavy, dependent, small, lossy], strict=True)
+    warnings = {
+        check: sentence.format(names=listing(names, most=6), needed=needed, share=MANY_DROPPED)
+        for (check, sentence), names in failed
+        if names
     }
     index = pd.Index(list(parents), name="variable", tupleize_cols=False)
     table = pd.DataFrame(rows, index, ["saved by splines", "excess kurtosis", "serial correlation"])
-    return Checks(table, {check: str(text) for check, text in sentences.items() if text})
+    return Checks(table, warnings)
 
 
 def _scaled_residuals(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil
 from textwrap import fill
 from typing import TYPE_CHECKING
 
@@ -53,7 +54,7 @@ class Description(Result):
         """State the size of the data, and of its contexts."""
         low, high = self.data.counts.min(), self.data.counts.max()
         sizes = f"{low:,}" if low == high else f"{low:,} to {high:,}"
-        return f"{self.data.summary()}. A context has {sizes} rows."
+        return f"{self.data.summary()}. Each context has {sizes} rows."
 
     def _details(self) -> pd.DataFrame:
         return self.table
@@ -62,15 +63,14 @@ class Description(Result):
     def figure_size(self) -> tuple[float, float]:
         """The inches that `plot` needs."""
         down, across = self._grid
-        return 1.4 + 1.55 * max(across, 2), down * (
-            0.85 + 0.22 * min(len(self.data.rows), MAX_NAMED)
-        )
+        panel_height = 0.85 + 0.22 * min(len(self.data.rows), MAX_NAMED)
+        return 1.4 + 1.55 * max(across, 2), down * panel_height
 
     @property
     def _grid(self) -> tuple[int, int]:
         n_panels = min(len(self.data.variables), MAX_PANELS)
-        down = -(-n_panels // ACROSS)
-        return down, -(-n_panels // down)
+        down = ceil(n_panels / ACROSS)
+        return down, ceil(n_panels / down)
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw each context's median, middle half (thick) and middle 90% (thin).
@@ -85,7 +85,7 @@ class Description(Result):
         marks = np.array([np.percentile(r[:, :MAX_PANELS], PERCENTILES, axis=0) for r in data.rows])
         places = np.arange(len(data.contexts))
         colors = [look(c)["color"] for c in places.tolist()]
-        named = places[:: -(-len(places) // MAX_NAMED)]
+        named = places[:: ceil(len(places) / MAX_NAMED)]
         gap = 0.75 * down / self.figure_size[1]  # the share of a row that labels take
         height = 1 / (down - gap)
         for j, name in enumerate(data.variables[:MAX_PANELS]):

@@ -2,36 +2,55 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from functools import reduce
+from itertools import takewhile
 from operator import and_
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 from ..core.names import Name, in_order
+from ..core.ols import fit_ols
 from ..core.partition import Partition
+from ..discovery.arrows import MARGIN
 from ..discovery.stability import STABLE
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from ..discovery.graph import GraphResult
     from .analysis import Report
 
-MAX_NAMED = 12  # names in one sentence
-MAX_CHANGES, MAX_GROUPS = 5, 3  # variables whose changes are spelt out, and groups of each
+MAX_NAMED = 8  # names in one sentence
+MAX_EFFECTS, MAX_CHANGES = 6, 3  # variables whose causes, and whose changes, are spelt out
+MAX_GROUPS = 3  # of one variable
+PARTS = {
+    "changes": "the comparison of groups",
+    "checks": "the checks",
+    "stability": "the bootstrap",
+    "parents": "the search for parents",
+    "icp": "ICP",
+    "errors": "the left-out prediction",
+}
 
 
 def state_findings(report: Report) -> dict[str, list[str]]:
     """Answer the analyst's questions, leaving out those that the report does not ask."""
-    network, answers = report.network, {}
-    if report.target is not None:
-        answers[f"What drives {report.target}?"] = _drivers(report)
+    network, target = report.network, report.target
+    answers: dict[str, Iterable[str]] = {}
+    if report.checks and report.checks.warnings:
+        answers["Read this first"] = [
+            f"The data fail some of the checks ({', '.join(report.checks.warnings)}), so take what "
+            "follows as tentative. The last findings say why."
+        ]
+    if target is not None:
+        answers[f"What drives {target}?"] = [*_drivers(report), *_second_opinions(report)]
     if network is None:
-        answers["What causes what?"] = iter([f"No graph: {report.problems['network']}"])
+        answers["What causes what?"] = [f"No graph: {report.problems['network']}"]
     else:
-        answers["What causes what?"] = _edges(network, _shaky_arrows(report))
-        answers["Which contexts can be pooled?"] = _pooling(network, report.target)
-        answers["What changed?"] = _changes(network, report.changes, report.target)
+        answers["What causes what?"] = _edges(report, network)
+        answers["Which contexts can be pooled?"] = _pooling(network, target)
+        answers["What changed?"] = _changes(network, report.changes, target)
     answers["How far can this be trusted?"] = _trust(report)
     return {question: lines for question, found in answers.items() if (lines := list(found))}
 
@@ -45,42 +64,23 @@ def words(names: Iterable[Name]) -> str:
     texts = [str(name) for name in names]
     if len(texts) > MAX_NAMED + 1:
         texts[MAX_NAMED:] = [f"{len(texts) - MAX_NAMED} more"]
-    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
+    return f"{', '.join(texts[:-1])} and {texts[-1]}" if len(texts) > 1 else "".join(texts)
 
 
-def _drivers(report: Report) -> Iterator[str]:
-    target, effects = report.target, []
-    if report.network:
-        edges = report.network.graph.edges(data="decided")
-        causes = in_order(x for x, y, decided in edges if decided and y == target)
-        effects = [y for x, y, decided in edges if decided and x == target]
-        open_ = in_order(
-            x if y == target else y for x, y, decided in edges if not decided and target in (x, y)
-        )
-        if causes:
-            shaky = [x for x in causes if f"{x} → {target}" in _shaky_arrows(report)]
-            doubt = f" The arrow from {words(shaky)} is shaky." * bool(shaky)
-            yield f"In the graph, {target} is driven directly by {words(causes)}.{doubt}"
-        else:
-            yield f"The graph has no decided arrow into {target}."
-        if open_:
-            yield f"It is linked to {words(open_)}, in a direction that the data cannot tell."
-    if found := report.parents:
-        unsure = [name for name in found.parents if name not in found.decided]
-        doubt = f", but cannot tell the direction for {words(unsure)}" * bool(unsure)
-        choice = words(found.parents) or "no variable"
-        yield f"A search for the causes of {target} alone picks {choice}{doubt}."
-        if disputed := [name for name in found.parents if name in effects]:
-            yield f"The graph has {words(disputed)} as an effect, so that question is open."
-    if (tests := report.icp) and tests.rejected:
-        yield (
-            f"ICP, the cautious test, cannot tell: no regression of {target} holds everywhere. "
-            "Its mechanism changes, is curved, or has a hidden cause."
-        )
-    elif tests and tests.parents:
-        yield f"ICP, the cautious test, finds {words(tests.parents)} at level {tests.alpha:g}."
-    elif tests:
-        yield "ICP, the cautious test, cannot tell: it finds no evidence for any single cause."
+def usual_group(partition: Partition) -> str:
+    """Name the largest group: by its contexts if they are few, or else by their number."""
+    usual = max(partition, key=len)
+    return words(usual) if len(usual) <= 4 else f"the largest group of {len(usual)} contexts"
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}"
+
+
+def _arrows(report: Report) -> list[tuple[Name, Name]]:
+    """List the graph's decided arrows."""
+    edges = report.network.graph.edges(data="decided") if report.network else []
+    return [(x, y) for x, y, decided in edges if decided]
 
 
 def _shaky_arrows(report: Report) -> list[str]:
@@ -91,15 +91,86 @@ def _shaky_arrows(report: Report) -> list[str]:
     return table.loc[table["decided"] & (table["left to right"] < STABLE), "edge"].tolist()
 
 
-def _edges(network: GraphResult, shaky: list[str]) -> Iterator[str]:
-    table = network.edges
-    arrows, lines = (table.loc[table["decided"] == kind, "edge"] for kind in (True, False))
-    if firm := [arrow for arrow in arrows if arrow not in shaky]:
-        yield f"The data decide the direction of {words(firm)}."
+def _causes(report: Report) -> tuple[Name, ...]:
+    return in_order(x for x, y in _arrows(report) if y == report.target)
+
+
+def _drivers(report: Report) -> Iterator[str]:
+    if report.network is None:
+        return
+    target, causes, shaky = report.target, _causes(report), _shaky_arrows(report)
+    edges = report.network.graph.edges(data="decided")
+    unclear = [x if y == target else y for x, y, known in edges if not known and target in (x, y)]
+    if causes:
+        kind = "direct causes" if len(causes) > 1 else "a direct cause"
+        yield f"The data point to {words(causes)} as {kind} of {target}."
+    else:
+        yield f"The data single out no direct cause of {target}."
+    if doubtful := [x for x in causes if f"{x} → {target}" in shaky]:
+        yield f"For {words(doubtful)} that is shaky: many resamples do not confirm it."
+    if unclear:
+        yield (
+            f"It is linked to {words(in_order(unclear))}, but these data cannot tell cause from "
+            "effect there."
+        )
+    elif causes:  # an unclear neighbour may belong in the regression, or may not
+        yield _slopes(report, report.network.partitions[target], causes)
+
+
+def _slopes(report: Report, partition: Partition, causes: Collection[Name]) -> str:
+    rows = pd.concat([report.data[context] for context in max(partition, key=len)])
+    slopes = fit_ols(rows, report.target, causes).params.iloc[1:]
+    steps = [
+        f"{_number(slope)} per unit of {name}"
+        for name, slope in zip(causes, slopes, strict=True)
+        if rows[name].nunique() > 1
+    ]
+    where = "all contexts" if len(partition) == 1 else usual_group(partition)
+    return f"In {where}, {report.target} changes by {words(steps) or 'an unknown amount'}."
+
+
+def _second_opinions(report: Report) -> Iterator[str]:
+    target = report.target
+    if found := report.parents:
+        same = report.network and set(found.parents) == set(_causes(report))
+        verdict = "agrees" if same else f"picks {words(found.parents) or 'no cause'}"
+        if unsure := [name for name in found.parents if name not in found.decided]:
+            verdict += f", but cannot tell the direction for {words(unsure)}"
+        yield f"A separate search, for the causes of {target} alone, {verdict}."
+        if disputed := [name for name in found.parents if (target, name) in _arrows(report)]:
+            yield f"The graph has {words(disputed)} as an effect, so that question is open."
+    if tests := report.icp:
+        if tests.rejected:
+            verdict = (
+                f"cannot tell. No regression of {target} holds in every context: its mechanism "
+                "changes, is curved, or has a hidden cause"
+            )
+        elif tests.parents:
+            verdict = f"finds {words(tests.parents)} at the {tests.alpha:.0%} level"
+        else:
+            verdict = "cannot tell: it finds no evidence for any single cause"
+        yield f"A more cautious test (ICP) {verdict}."
+
+
+def _edges(report: Report, network: GraphResult) -> Iterator[str]:
+    shaky, table = _shaky_arrows(report), network.edges
+    firm = table[table["decided"] & ~table["edge"].isin(shaky)]
+    effects = list(firm.groupby("target", sort=False)["source"])  # the strongest come first
+    claims = [
+        f"{words(in_order(causes))} {'drive' if len(causes) > 1 else 'drives'} {effect}"
+        for effect, causes in effects[:MAX_EFFECTS]
+    ]
+    if claims:
+        yield f"The data indicate that {'; '.join(claims)}."
+    if more := sum(len(causes) for _, causes in effects[MAX_EFFECTS:]):
+        yield f"The graph has {more} more of these arrows."
     if shaky:
         yield f"The data favour {words(shaky)}, but many resamples do not confirm that."
-    if len(lines):
-        yield f"These data cannot tell the direction of {words(lines)}."
+    lines, is_weak = table[~table["decided"]], table["gain"] < MARGIN
+    if pairs := lines.loc[~is_weak, "edge"].tolist():
+        yield f"Linked, but these data cannot tell which drives which: {words(pairs)}."
+    if pairs := lines.loc[is_weak, "edge"].tolist():
+        yield f"Too weak a link to be sure of: {words(pairs)}."
     if table.empty:
         yield "The search finds no link between any two variables."
 
@@ -107,11 +178,20 @@ def _edges(network: GraphResult, shaky: list[str]) -> Iterator[str]:
 def _pooling(network: GraphResult, target: Name | None) -> Iterator[str]:
     if target is not None:
         causes = words(in_order(network.graph.predecessors(target)))
-        given = f" from {causes}" * bool(causes)
+        given = f" from {causes}" if causes else ""
         yield f"To model {target}{given}, {_groups(network.partitions[target])}."
     yield f"To model all variables at once, {_groups(reduce(and_, network.partitions.values()))}."
-    if steady := [name for name, groups in network.partitions.items() if len(groups) == 1]:
-        yield f"No change is seen in the mechanism of {words(steady)}."
+    changing = {name for name, groups in network.partitions.items() if len(groups) > 1}
+    if steady := [name for name in network.partitions if name not in changing]:
+        yield f"No context is seen to differ in how it produces {words(steady)}."
+    ends = {
+        name for x, y, known in network.graph.edges(data="decided") if not known for name in (x, y)
+    }
+    if unsettled := in_order(ends & changing):
+        yield (
+            f"The groups and changes of {words(unsettled)} rest on one of several orders of cause "
+            "and effect that fit about equally well."
+        )
     if network.dispersion > 1:
         yield (
             f"Pooled contexts are alike, not equal: they may differ {network.dispersion:g} times "
@@ -126,9 +206,12 @@ def _groups(partition: Partition) -> str:
         return "all contexts can be pooled"
     if not shared:
         return "no two contexts can be pooled"
-    pools = ", and separately ".join(map(words, shared[:MAX_GROUPS]))
-    more = f" (the map shows {len(shared) - MAX_GROUPS} more groups)" * (len(shared) > MAX_GROUPS)
-    return f"pool {pools}{more}" + f"; keep {words(alone)} apart" * bool(alone)
+    if len(shared) == 1 and len(shared[0]) > len(alone):
+        return f"pool all contexts but {words(alone)}"
+    advice = "pool " + ", and separately ".join(map(words, shared[:MAX_GROUPS]))
+    if more := shared[MAX_GROUPS:]:
+        advice += f" (the map shows {len(more)} more)"
+    return f"{advice}; keep {words(alone)} apart" if alone else advice
 
 
 def _changes(
@@ -138,31 +221,29 @@ def _changes(
     names = sorted(changing, key=lambda name: name != target)
     for name in names[:MAX_CHANGES]:
         partition = changing[name]
-        usual, *others = sorted(partition, key=len, reverse=True)
+        others = sorted(partition, key=len, reverse=True)[1:]
         if changes is None or len(others) > MAX_GROUPS:
-            yield f"{name}: its mechanism takes {len(partition)} forms."
+            yield f"For {name}, the contexts fall into {len(partition)} groups."
             continue
+        causes = words(in_order(network.graph.predecessors(name)))
         own = changes[[variable == name for variable in changes["variable"]]]
-        clauses = []
         for group, (_, terms) in zip(others, own.groupby("group"), strict=True):
-            sizes = [_size(term) for term in terms[terms["differs"]].to_dict("records")]
-            clauses.append(f"in {words(group)} {words(sizes) or 'no single term stands out'}")
-        against = words(usual) if len(usual) <= 4 else f"its largest group of {len(usual)}"
-        yield f"{name}, against {against}: {'; '.join(clauses)}."
+            sizes = [_size(term, causes) for term in terms[terms["differs"]].to_dict("records")]
+            yield (
+                f"In {words(group)}, {name} behaves differently than in {usual_group(partition)}: "
+                f"{words(sizes) or 'no single term stands out'}."
+            )
     if names[MAX_CHANGES:]:
         yield f"There are changes in {words(names[MAX_CHANGES:])} too."
 
 
-def _size(term: dict[Any, Any]) -> str:
+def _size(term: dict[Any, Any], causes: str) -> str:
     if term["term"] == "intercept":
         direction = "higher" if term["change"] > 0 else "lower"
-        return f"the level is {_number(abs(term['change']))} {direction}"
-    sizes = _number(term["in this group"]), _number(term["in group A"])
-    return "the {} is {} instead of {}".format(term["term"], *sizes)
-
-
-def _number(value: float) -> str:
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}"
+        given = f" at the same {causes}" if causes else ""
+        return f"it is {_number(abs(term['change']))} {direction}{given}"
+    new, old = _number(term["in this group"]), _number(term["in group A"])
+    return f"the {term['term']} is {new} instead of {old}"
 
 
 def _trust(report: Report) -> Iterator[str]:
@@ -176,31 +257,34 @@ def _trust(report: Report) -> Iterator[str]:
         }
         often = f"{STABLE:.0%} of {len(report.stability.runs)} bootstrap resamples"
         if doubts := [f"{kind} {words(names)}" for kind, names in shaky.items() if len(names)]:
-            yield f"Shaky, as they recur in under {often}: {'; '.join(doubts)}."
+            yield f"Some findings recur in under {often}: {'; '.join(doubts)}."
         else:
-            yield f"Every edge, arrow and group recurs in at least {often}."
+            yield f"Every link, arrow and group recurs in at least {often}."
     if report.errors and report.errors.table["worst"].notna().any():
-        worst = report.errors.table["worst"]
+        worst = report.errors.table["worst"] ** 0.5
         spread = report.data.standardised()[2][report.data.positions([report.target])[0]]
+        ending = ": do not rely on a prediction elsewhere." if worst.min() > spread else "."
         yield (
-            f"Predicting {report.target} in a context that it has not seen, the safest method "
-            f"({worst.idxmin()}) is off by {_number(worst.min() ** 0.5)} at worst (root mean "
-            f"square). The standard deviation of {report.target} is {_number(spread)}"
-            + (": do not rely on a prediction elsewhere." if worst.min() > spread**2 else ".")
+            f"With one context left out at a time, the best method ({worst.idxmin()}) misses "
+            f"{report.target} by about {_number(worst.min())} in the hardest one (root mean "
+            f"square). The standard deviation of {report.target} is {_number(spread)}{ending}"
         )
     if report.checks:
-        yield report.checks.summary()
+        yield from report.checks.warnings.values() or [report.checks.summary()]
     for part, reason in report.problems.items():
         if part in PARTS:
-            yield f"There is no answer from {PARTS[part]}. {reason}"
+            yield f"There is no answer from {PARTS[part]}. {without_remedy(reason)}"
     yield "All of this assumes no hidden common causes and no feedback, which no check can confirm."
 
 
-PARTS = {
-    "changes": "the comparison of groups",
-    "checks": "the checks",
-    "stability": "the bootstrap",
-    "parents": "the search for parents",
-    "icp": "ICP",
-    "errors": "the left-out prediction",
-}
+def without_remedy(message: str) -> str:
+    """Cut a method's message where it turns to Python keywords that a report does not take.
+
+    >>> without_remedy("There are too many. Name fewer in predictors=, or wait. Sorry.")
+    'There are too many.'
+    """
+    sentences = message.removesuffix(".").split(". ")
+    plain = takewhile(
+        lambda sentence: not re.search(r"[a-z]=|[a-z]_regression", sentence), sentences[1:]
+    )
+    return ". ".join([sentences[0], *plain]) + "."

@@ -15,7 +15,7 @@ from markupsafe import Markup
 from ..core.results import html_table
 from ..plots.style import STYLE
 
-MAX_ROWS = 60  # of a table in the page; an exported table is whole
+MAX_OPEN, MAX_ROWS = 20, 200  # a longer table is folded, or cut; an exported one is whole
 SVG: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "0"}  # real text; repeatable ids
 
 
@@ -50,17 +50,18 @@ def table_html(table: pd.DataFrame) -> Markup:
     flat = flat.apply(lambda c: c.map({True: "yes", False: "no"}) if c.dtype == bool else c)
     with pd.option_context("display.max_colwidth", None):
         html = Markup(f'<div class="wide">{html_table(flat.head(MAX_ROWS), None)}</div>')
-    if len(table) > MAX_ROWS:
-        html += Markup("<p>The other {:,} rows are in the exported table.</p>").format(
-            len(table) - MAX_ROWS
-        )
+    if (rest := len(table) - MAX_ROWS) > 0:
+        html += Markup("<p>The other {:,} rows are in the exported table.</p>").format(rest)
+    if len(table) > MAX_OPEN:
+        title = f"Table of {len(table):,} rows: {', '.join(map(str, flat.columns))}"
+        return fold(title, html, is_open=False)
     return html
 
 
 def fold(title: str, content: str, is_open: bool) -> Markup:
     """Put content under a title that a click opens or closes."""
     template = Markup("<details{}><summary>{}</summary>{}</details>")
-    return template.format(" open" * is_open, title, content)
+    return template.format(" open" if is_open else "", title, content)
 
 
 def render(**parts: object) -> str:

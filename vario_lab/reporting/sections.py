@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from ..core.names import braces
-from ..plots.partitions import group_ranks
 from ..prediction.pooling import METHODS
 from .description import MAX_PANELS
+from .findings import usual_group, without_remedy
 from .page import Section, figure_html, fold, table_html
 from .tables import SHARES
 
@@ -34,9 +33,8 @@ def build_sections(report: Report) -> list[Section]:
     sections = []
     for part, title, blocks in plan:
         if part in report.problems:
-            sections.append(
-                Section(title, [f"This could not be computed. {report.problems[part]}"])
-            )
+            reason = without_remedy(report.problems[part])
+            sections.append(Section(title, [f"This could not be computed. {reason}"]))
         elif (result := getattr(report, part)) is not None:
             sections.append(Section(title, list(blocks(report, result))))
     return sections
@@ -69,7 +67,7 @@ def _map(report: Report, network: Any) -> Iterator[str]:
         "A is the largest group."
     )
     if max(d, m) <= MAX_DRAWN:
-        size = min(max(3.0, 0.85 * m), max(8.0, 0.25 * m)), 0.4 + 0.36 * d
+        size = min(max(3.0, 0.85 * m), max(8.0, 0.3 * m)), 0.4 + 0.36 * d
         yield figure_html(network.plot_partitions, size, "Groups of contexts for each variable")
     else:
         yield table_html(report.tables["partitions"].query("group != 'A'"))
@@ -82,16 +80,16 @@ def _changes(report: Report, changes: Any) -> Iterator[str]:
         yield "No mechanism changes between the contexts."
         return
     yield (
-        "Each group is compared with group A, and the terms that differ clearly are listed. The "
+        "Each group is compared with the largest (A on the map), and the terms that differ clearly are listed. The "
         "intercept is the level at average values of the causes, and the noise level is a standard "
         "deviation. The same data chose the groups, so take the sizes as somewhat too large."
     )
     shown = ["contexts", "term", "in group A", "in this group", "change"]
     partitions = report.network.partitions if report.network else {}
     for name, rows in changes.groupby("variable", sort=False):
-        usual = braces(c for c, rank in group_ranks(partitions[name]).items() if rank == 0)
         clear = rows.loc[rows["differs"], shown]
-        title = f"{name} given {rows['given'].iloc[0]}; group A is {usual}".replace(" given {}", "")
+        given = "" if rows["given"].iloc[0] == "{}" else f" given {rows['given'].iloc[0]}"
+        title = f"{name}{given}, against {usual_group(partitions[name])}"
         yield fold(title, table_html(clear) or "No single term stands out.", len(clear) <= 8)
 
 
@@ -145,23 +143,20 @@ def _errors(report: Report, errors: Any) -> Iterator[str]:
         "those seen. The invariant set is the best that ICP accepts, and the Vario pool is the "
         "largest group that shares the mechanism. The figures are mean squared errors."
     )
-    height = 0.6 + 0.36 * min(len(errors.errors), 30)
+    height = 0.6 + 0.36 * min(len(errors.errors), 24)
     yield figure_html(errors.plot, (7.2, height), "Errors by left-out context and method")
     yield table_html(errors.table.rename_axis("method"))
     first_reasons = {method: pair for (_, method), pair in reversed(errors.reasons.items())}
     for method, reason in first_reasons.items():
         gaps = errors.errors[method].isna().sum()
-        cause = reason.rsplit(". ", 1)[0].removesuffix(".")  # the remedy is for a call in Python
-        yield f"No answer from “{method}” for {gaps} of the contexts. {cause}."
+        yield f"No answer from “{method}” for {gaps} of the contexts. {without_remedy(reason)}"
     if skipped := [method for method in METHODS if method not in errors.errors]:
         yield f"Left out as too slow for data of this size: {', '.join(skipped)}."
 
 
 def _data(report: Report, description: Any) -> Iterator[str]:
     yield table_html(description.table)
-    more = len(report.data.variables) > MAX_PANELS
-    yield (
-        "The dot is the median, the thick bar the middle half of the rows, and the thin bar the "
-        f"middle 90%.{f' Only the first {MAX_PANELS} variables are drawn.' * more}"
-    )
+    yield "The dot is the median. The thick bar holds half of the rows, and the thin bar 90%."
+    if len(report.data.variables) > MAX_PANELS:
+        yield f"Only the first {MAX_PANELS} variables are drawn."
     yield figure_html(description.plot, description.figure_size, "Each variable by context")

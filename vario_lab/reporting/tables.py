@@ -28,42 +28,42 @@ def changes(
 ) -> pd.DataFrame:
     """Compare each group of each variable with its largest group, A, term by term."""
     rows = []
-    for name, partition in progress(network.partitions.items(), "Measuring changes"):
+    changing = [item for item in network.partitions.items() if len(item[1]) > 1]
+    for name, partition in (
+        progress(changing, "Measuring changes") if len(changing) > 10 else changing
+    ):
         usual, *others = sorted(partition, key=len, reverse=True)
         for rank, group in enumerate(others, start=1):
             pair = Partition([usual, group])
             terms = compare_groups(data, name, parents[name], pair, 1, network.dispersion)
             for side in ("first", "second"):  # floating point leaves 1e-16 where a slope is gone
-                terms[side] = terms[side].mask(
-                    terms[side].abs() < 1e-9 * terms["change"].abs(), 0.0
-                )
+                terms.loc[terms[side].abs() < 1e-9 * terms["change"].abs(), side] = 0.0
             sizes = terms[["term", "first", "second", "change", P_VALUE, "differs"]]
             where = name, braces(parents[name]), group_letter(rank), braces(group)
             rows += [(*where, *row) for row in sizes.itertuples(index=False)]
-    return pd.DataFrame(rows, columns=[*CHANGES, "change", P_VALUE, "differs"]).astype(
-        {"differs": bool}
-    )
+    table = pd.DataFrame(rows, columns=[*CHANGES, "change", P_VALUE, "differs"])
+    return table.astype({"differs": bool})
 
 
 def collect(report: Report) -> dict[str, pd.DataFrame]:
     """Gather the tables of the parts that have an answer."""
-    found = {
-        "rows": report.description.table,
-        "statistics": report.description.statistics,
-        "edges": report.network and _edges(report.network),
-        "partitions": report.network and _partitions(report.network),
-        "changes": report.changes,
-        "checks": report.checks and report.checks.table,
-        "stability": report.stability
-        and report.network
-        and _stability(report.network, report.stability),
-        "partition_stability": report.stability
-        and report.stability.partitions.astype({"partition": str}),
-        "parents": report.parents and report.parents.table,
-        "icp": report.icp and (None if report.icp.rejected else report.icp.table),
-        "left_out_errors": report.errors and report.errors.errors,
-    }
-    return {name: table for name, table in found.items() if table is not None}
+    found = {"rows": report.description.table, "statistics": report.description.statistics}
+    if network := report.network:
+        found |= {"edges": _edges(network), "partitions": _partitions(network)}
+        if report.changes is not None:
+            found["changes"] = report.changes
+        if report.checks:
+            found["checks"] = report.checks.table
+        if report.stability:
+            found["stability"] = _stability(network, report.stability)
+            found["partition_stability"] = report.stability.partitions.astype({"partition": str})
+    if report.parents:
+        found["parents"] = report.parents.table
+    if report.icp and not report.icp.rejected:
+        found["icp"] = report.icp.table
+    if report.errors:
+        found["left_out_errors"] = report.errors.errors
+    return found
 
 
 def _edges(network: GraphResult) -> pd.DataFrame:
