@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.contexts import MAX_CONTEXTS, MAX_VARIABLES, Contexts
-from ..core.names import check_option
+from ..core.names import Name, check_option
 from ..core.partition import Partition
 from ..core.results import Result
 from ..plots.network import plot_network
@@ -172,7 +172,7 @@ def simulate(
         return x + curvature * (np.hypot(1, x) - 1)
 
     link = bend if curvature else None
-    rows = {
+    rows: dict[Name, np.ndarray] = {
         context: model.sample(n_rows, row_rng, tails=tails, link=link).to_numpy()[:, :n_variables]
         for context, model in models.items()
     }
