@@ -3,6 +3,7 @@ from html import escape
 import numpy as np
 import pytest
 from more_itertools import powerset
+from scipy import stats
 
 import vario_lab as vl
 from vario_lab.mechanisms import survey
@@ -54,6 +55,66 @@ def test_the_printed_rules_equal_brute_force_on_statsmodels_fits(setting):
     assert vl.vario(data, "X1", rule="strict", screen=False).admitted == expected
 
 
+def slope_matters(fits, name):
+    evidence = sum(
+        (fit.df_resid - 0.5) * np.log1p(fit.tvalues[name] ** 2 / fit.df_resid)
+        for fit in fits.values()
+    )
+    return stats.chi2.sf(evidence, len(fits)) < 0.01
+
+
+def slopes_pay_for_the_groups(fits, partition):
+    slopes = {c: fit.params.to_numpy()[1:] for c, fit in fits.items()}
+    V = np.mean([fit.cov_params().to_numpy()[1:, 1:] for fit in fits.values()], axis=0)
+    overall, saved = np.mean(list(slopes.values()), axis=0), 0
+    for group in partition:
+        gap = np.mean([slopes[c] for c in group], axis=0) - overall
+        saved += len(group) * gap @ np.linalg.solve(V, gap) / 2
+    n = np.mean([fit.nobs for fit in fits.values()])
+    return saved > (len(partition) - 1) * (len(V) + 1) / 2 * np.log(n)
+
+
+@pytest.mark.parametrize(
+    ("data", "target", "empty_set"),
+    [
+        (vl.simulate("group-shift", 4, 4, 200, seed=2).data, "X1", None),
+        (vl.simulate("hard", 4, 4, 200, 0.5, seed=1).data, "X2", None),
+        (sample(CHAIN, CHAIN.shift(Y=2), CHAIN), "X", "wins"),
+        (sample(CHAIN, CHAIN, CHAIN.change("Y", slopes={"X": 2})), "Y", "is overruled"),
+    ],
+)
+def test_the_default_rule_equals_brute_force_on_statsmodels_fits(data, target, empty_set):
+    grid = brute_force(data, target)
+    best = {subset: next(iter(row)) for subset, row in grid.items()}
+    votes = {}  # partition -> covariate -> scores per coefficient
+    for subset, partition in best.items():
+        fits = vl.fit_contexts(data, target, subset)
+        for name in subset:
+            if slope_matters(fits, name):
+                score = grid[subset][partition] / (len(subset) + 1)
+                votes.setdefault(partition, {}).setdefault(name, []).append(score)
+    order = sorted(votes, key=lambda p: (len(p), sum(map(np.mean, votes[p].values()))))
+    expected = {partition: tuple(sorted(votes[partition])) for partition in order}
+    if len(best[()]) < len(order[0]):
+        largest = [subset for subset in best if best[subset] == order[0]][-1]
+        overruled = slopes_pay_for_the_groups(vl.fit_contexts(data, target, largest), order[0])
+        assert empty_set in (None, "is overruled" if overruled else "wins")
+        expected = expected if overruled else {best[()]: (), **expected}
+    else:
+        assert empty_set is None
+
+    result = vl.vario(data, target, screen=False)
+    assert list(result.admitted.items()) == list(expected.items())
+    assert (result.partition, result.parents) == next(iter(expected.items()))
+    edges = vl.vario_g(data, screen=False).unpruned.in_edges(target, data=True)
+    shared = [p for p in order if len(p) < len(data.contexts)]
+    assert {name for name, _, _ in edges} == {name for p in shared for name in votes[p]}
+    for name, _, facts in edges:
+        first = next(p for p in shared if name in votes[p])
+        assert facts["partition"] == first
+        assert facts["score"] == pytest.approx(np.mean(votes[first][name]))
+
+
 @pytest.mark.parametrize("score", ["mdl", "elbow"])
 @pytest.mark.parametrize("rule", RULES)
 @pytest.mark.parametrize("sigma", ["auto", 0.1])
@@ -90,7 +151,7 @@ def test_a_change_of_slope_is_found_although_the_mean_stays():
 def test_a_child_that_never_changes_is_marked_as_unsure():
     result = vl.vario(sample(CHAIN, CHAIN.shift(X=2), CHAIN.shift(Y=3), CHAIN), "Y")
     assert (result.parents, result.common) == (("X", "Z"), ("X",))
-    assert "Sets without {Z}" in result.summary()
+    assert "Unsure: {Z}" in result.summary()
 
 
 @pytest.mark.parametrize("rule", ["average", "intersection"])
@@ -130,6 +191,16 @@ def test_the_screen_holds_its_level_in_small_contexts():
     data = [vl.Contexts.from_arrays(rng.normal(size=(6, 14, 11))) for _ in range(100)]
     kept = [survey.choose_covariates(d, "X1", d.variables[1:], True, None) for d in data]
     assert sum(map(len, kept)) < 0.025 * 1000
+
+
+@pytest.mark.parametrize("error", [0.02, 0.001])
+def test_near_copies_of_a_parent_do_not_hide_each_other_from_the_screen(error):
+    frame = chain().to_frame()
+    twin, idle = np.random.default_rng(5).normal(size=(2, len(frame)))
+    data = vl.Contexts.from_frame(frame.assign(twin=frame["X"] + error * twin, idle=idle))
+    result = vl.vario(data, "Y")
+    assert set(result.covariates) == {"X", "twin", "Z"}
+    assert (set(result.parents), result.common, result.intervened()) == ({"X", "twin"}, (), (2,))
 
 
 def test_options_narrow_the_search():

@@ -65,6 +65,15 @@ def test_the_default_scores_ignore_units_and_offsets(score, column, change):
     assert score(moved, TRUTH) == pytest.approx(expected, abs=1e-3)
 
 
+def test_a_context_far_from_all_others_is_scored_as_by_the_batched_search():
+    frame = sites().to_frame()
+    frame.loc[frame["context"] == "b", ["U", "Y"]] += 1e9
+    data = vl.Contexts.from_frame(frame)
+    best = vl.find_partition(data, "Y", ["U"], "mdl").ranking.iloc[0]
+    length = vl.mdl_score(vl.fit_contexts(data, "Y", ["U"]), best["partition"])
+    assert length == pytest.approx(best["score"], abs=1e-3)
+
+
 def test_as_printed_the_answer_depends_on_the_units():
     def best(data):
         fits = vl.fit_contexts(data, "Y")
@@ -96,6 +105,7 @@ def test_data_without_noise_give_the_true_partition(score):
         (TRUTH, 0, "sigma=0"),
         (TRUTH, "big", "sigma='big'"),
         (TRUTH, float("nan"), "sigma=nan"),
+        (TRUTH, np.ones(2), "sigma=array"),
     ],
 )
 def test_bad_arguments_are_named(partition, sigma, message):
@@ -111,5 +121,7 @@ def test_fits_that_cannot_be_compared_are_refused():
     mixed = vl.fit_contexts(sites(), "Y") | {"c": vl.fit_contexts(sites(), "Y", ["U"])["c"]}
     with pytest.raises(ValueError, match="context 'c' must have"):
         vl.mdl_score(mixed, TRUTH)
+    with pytest.raises(ValueError, match="Expected a fit"):
+        vl.mdl_score({context: fit.params for context, fit in mixed.items()}, TRUTH)
     with pytest.raises(ValueError, match="three contexts"):
         vl.elbow_score(vl.fit_contexts(sites().select(contexts=["a", "b"]), "Y"), "ab")

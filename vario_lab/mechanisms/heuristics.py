@@ -32,7 +32,7 @@ def ordered(
     starts, ends = np.triu_indices(m + 1, 1)
     labels, totals = [], []
     for place in np.unique(_places(coordinates), axis=0):
-        run = np.full((m + 1, m + 1), np.inf)
+        run = np.full((m + 1, m + 1), np.inf)  # the cost of a run, by its end j and its start i
         run[ends, starts] = cost((starts[:, None] <= place) & (place < ends[:, None]))
         best = np.full((m + 1, m + 1, keep), np.inf)  # by k, j and rank
         came_from = np.zeros(best.shape, dtype=int)
@@ -46,7 +46,7 @@ def ordered(
             n_cuts, rank = divmod(winner, keep)
             if np.isfinite(total := best[n_cuts + 1, m, rank]):
                 row, end = np.zeros(m, dtype=int), m
-                for k in range(n_cuts + 1, 1, -1):
+                for k in range(n_cuts + 1, 1, -1):  # walk back from the last run to the first
                     end, rank = divmod(came_from[k, end, rank], keep)
                     row += place >= end
                 labels.append(row)
@@ -62,10 +62,14 @@ def greedy(
     everyone = tuple(range(m))
     costs = {everyone: cost(np.ones((1, m), dtype=bool))[0]}
     cuts = {everyone: _best_cut(cost, coordinates, everyone)}
+
+    def extra_cost(group: Group) -> float:
+        """Price the best cut of a group. A forbidden group is cut first."""
+        return sum(cuts[group].values()) - costs[group] if costs[group] < np.inf else -np.inf
+
     labels, totals = np.zeros((m, m), dtype=int), [costs[everyone]]
     for level in progress(range(1, m), "Cutting groups"):
-        # A forbidden group is cut first.
-        group = min(cuts, key=lambda g: _change(costs[g], sum(cuts[g].values())))
+        group = min(cuts, key=extra_cost)
         parts = cuts.pop(group)
         del costs[group]
         costs |= parts
@@ -100,26 +104,34 @@ def refined(
         groups = [tuple(np.flatnonzero(inside).tolist()) for inside in members]
         prices = np.array([toggled(group) for group in groups])
         own, alone = prices[:, m], members.sum(axis=1)[row] == 1
-        steps = prices[:, :m] - own[:, None]
-        moves = steps + steps[row, np.arange(m)]
-        moves[members] = moves[k, alone] = np.inf
+
+        # Each kind of step, with its extra cost and the number of groups after it.
+        toggles = prices[:, :m] - own[:, None]
+        moves = toggles + toggles[row, np.arange(m)]  # by new group and context: enter and leave
+        moves[members] = moves[k, alone] = np.inf  # these would change nothing
+        after_move = np.tile(k - alone, (k + 1, 1))
+        after_move[k] += 1
         left, right = np.triu_indices(k, 1)
         joined = cost(members[left] | members[right]) if k > 1 else np.zeros(0)
+        merges = joined - own[left] - own[right]
         cuts = [sum(cut(group).values()) for group in groups[:k]] - own[:k]
-        totals = own.sum() + np.r_[moves.ravel(), joined - own[left] - own[right], cuts]
-        after_move = k + (np.arange(k + 1) == k)[:, None] - alone.astype(int)
-        sizes = np.r_[after_move.ravel(), [k - 1] * len(left), [k + 1] * k]
+
+        totals = own.sum() + np.r_[moves.ravel(), merges, cuts]
+        sizes = np.r_[after_move.ravel(), [k - 1] * len(merges), [k + 1] * k]
         chosen = np.argsort(combine(totals, sizes), kind="stable")[:keep]
         chosen = chosen[np.isfinite(totals[chosen])]
         rows = np.tile(row, (len(chosen), 1))
         for new, step in zip(rows, chosen, strict=True):
-            if step < moves.size:
-                new[step % m] = step // m
-            elif (pair := step - moves.size) < len(left):
+            pair = step - moves.size
+            if pair < 0:
+                group, context = divmod(step, m)
+                new[context] = group
+            elif pair < len(merges):
                 new[members[right[pair]]] = left[pair]
             else:
-                new[list(max(cut(groups[pair - len(left)])))] = k
-            new[:] = np.unique(new, return_inverse=True)[1]
+                part = max(cut(groups[pair - len(merges)]))
+                new[list(part)] = k
+            new[:] = np.unique(new, return_inverse=True)[1]  # leave no label unused
         return rows, totals[chosen]
 
     labels, totals = greedy(cost, coordinates, combine, keep)
@@ -149,7 +161,3 @@ def _best_cut(cost: GroupCost, coordinates: np.ndarray, group: Group) -> dict[Gr
     prices = cost(sides.reshape(-1, len(coordinates))).reshape(2, -1)
     best = prices.sum(axis=0).argmin()
     return {tuple(np.flatnonzero(sides[i, best]).tolist()): prices[i, best] for i in (0, 1)}
-
-
-def _change(before: float, after: float) -> float:
-    return after - before if before < np.inf else -np.inf

@@ -17,7 +17,6 @@ import pandas as pd
 
 from ..core.contexts import Contexts, as_contexts
 from ..core.names import Name, braces, check_option
-from ..core.ols import covariates_of
 from ..core.partition import Partition
 from ..plots.partitions import plot_partitions
 from .findings import LocalResult
@@ -87,7 +86,10 @@ class VarioResult(LocalResult):
         groups = "no change" if len(self.partition) == 1 else f"the groups {self.partition}"
         doubt = ""
         if unsure := [name for name in self.parents if name not in self.common]:
-            doubt = f" Sets without {braces(unsure)} give the same groups: these may be effects."
+            doubt = (
+                f" Unsure: {braces(unsure)}. Each can be left out with the same groups, so it may "
+                "be an effect."
+            )
         return f"For {self.target}, Vario finds {found} and {groups}.{doubt}"
 
     def plot(self, ax: Axes | None = None) -> Axes:
@@ -130,12 +132,12 @@ def vario(
         - "average": a covariate admits the best partition of each subset in which it matters.
           The fewest groups win, then the lowest sum of mean scores.
         - "strict": a covariate admits what is among the best three of every subset that holds it.
-          The lowest sum of mean scores wins. These are lines 5-11 as printed.
+          The lowest sum of mean scores wins. These are lines 5-11, which name no number.
         - "intersection": Eq. 5, for the partition with the fewest groups.
     covariates
         The possible parents; by default all other variables.
     screen
-        First drop the covariates that do not matter, given all others, in any context.
+        First drop the covariates that add nothing to the regression on the others.
     max_size
         The most covariates in one subset.
 
@@ -154,9 +156,7 @@ def vario(
     data = as_contexts(data)
     check_score(score, sigma, len(data.contexts))
     check_option("rule", rule, RULES)
-    kept = choose_covariates(
-        data, target, covariates_of(data, target, covariates), screen, max_size
-    )
+    kept = choose_covariates(data, target, covariates, screen, max_size)
     survey, admitted = admit(data, target, kept, score, rule, sigma, max_size)
     chosen, members, _ = admitted[0]
     if survey.n_groups[chosen] == len(data.contexts):
@@ -184,6 +184,7 @@ def admit(
 
 
 def _average(survey: Survey) -> list[Admitted]:
+    """Let each subset vote for its best partition, with the covariates that matter in it."""
     best, n_groups = survey.choices[:, 0], survey.n_groups
     admitted = []
     for candidate in np.unique(best[survey.matters.any(axis=1)]):
@@ -200,10 +201,12 @@ def _average(survey: Survey) -> list[Admitted]:
 
 
 def _strict(survey: Survey) -> list[Admitted]:
+    """Let a covariate admit what all its subsets admit, starting from the covariate alone."""
     admitted = []
     for candidate in np.unique(survey.choices[survey.holds.sum(axis=1) == 1]):
         ranked = survey.choices == candidate
-        members = ~survey.holds[~ranked.any(axis=1)].any(axis=0)
+        vetoes = survey.holds[~ranked.any(axis=1)]  # the subsets that do not admit the candidate
+        members = ~vetoes.any(axis=0)
         if members.any():
             scores = np.where(ranked, survey.scores, 0).sum(axis=1)
             means = _mean_scores(survey, scores, survey.holds & members)
@@ -212,6 +215,7 @@ def _strict(survey: Survey) -> list[Admitted]:
 
 
 def _intersection(survey: Survey) -> list[Admitted]:
+    """Intersect the subsets that share a best partition."""
     best, admitted = survey.choices[:, 0], []
     for candidate in dict.fromkeys(best[_by_groups(survey)]):
         members = survey.holds[best == candidate].all(axis=0)
@@ -246,4 +250,5 @@ def _by_groups(survey: Survey) -> np.ndarray:
 
 
 def _without_parents(survey: Survey) -> Admitted:
+    """Answer with the empty set and its best partition."""
     return Admitted(survey.choices[0, 0], survey.holds[0], np.zeros(len(survey.covariates)))

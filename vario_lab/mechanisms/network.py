@@ -15,7 +15,6 @@ import pandas as pd
 
 from ..core.contexts import Contexts, as_contexts
 from ..core.names import Name, check_option
-from ..core.ols import covariates_of
 from ..core.progress import progress
 from .findings import NetworkResult
 from .local import RULES, Admitted, admit
@@ -106,8 +105,7 @@ def vario_g(
     check_score(score, sigma, len(data.contexts))
     check_option("rule", rule, RULES)
     kept = {  # for all targets first, so that a refusal comes at once
-        target: choose_covariates(data, target, covariates_of(data, target, None), screen, max_size)
-        for target in data.variables
+        target: choose_covariates(data, target, None, screen, max_size) for target in data.variables
     }
     unpruned, partitions = nx.DiGraph(), {}
     unpruned.add_nodes_from(data.variables)
@@ -119,7 +117,8 @@ def vario_g(
     graph = unpruned.copy()
     if prune:
         nx.set_edge_attributes(unpruned, prune_shortcuts(graph), "via")
-    loop = {v: i for i, part in enumerate(nx.strongly_connected_components(graph)) for v in part}
+    loops = nx.strongly_connected_components(graph)
+    loop = {variable: number for number, part in enumerate(loops) for variable in part}
     for source, target, facts in graph.edges(data=True):
         facts.update(two_way=graph.has_edge(target, source), in_cycle=loop[source] == loop[target])
     return VarioNetwork(graph, partitions, unpruned)
@@ -130,14 +129,13 @@ def prune_shortcuts(graph: nx.DiGraph) -> dict[tuple[Name, Name], Name]:
     middles = {}
     for x, z in sorted(graph.edges, key=lambda e: round(graph.edges[e]["gain"], TIE_DIGITS)):
         shortcut = graph[x][z]
-        for y in (y for y in graph[x] if graph.has_edge(y, z)):
+        for y in [y for y in graph[x] if graph.has_edge(y, z)]:
             first, second = graph[x][y], graph[y][z]
             worse = round(shortcut["score"] - max(first["score"], second["score"]), TIE_DIGITS) > 0
             if worse and (first["partition"] & second["partition"]).refines(shortcut["partition"]):
                 middles[x, z] = y
+                graph.remove_edge(x, z)
                 break
-        if (x, z) in middles:
-            graph.remove_edge(x, z)
     return middles
 
 

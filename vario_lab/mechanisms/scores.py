@@ -98,8 +98,8 @@ def elbow_score(
 
 def fixed_length(m: int, q: Any, sigma: Sigma) -> Any:
     """Give the part of L that all partitions of m contexts share."""
-    variance = 1.0 if isinstance(sigma, str) else sigma**2
-    return integer_length(m) + m * np.log(m) + m * q / 2 * np.log(2 * np.pi * variance)
+    spread = 1.0 if isinstance(sigma, str) else sigma
+    return integer_length(m) + m * np.log(m) + m * q * np.log(np.sqrt(2 * np.pi) * spread)
 
 
 def group_price(m: int, q: Any, n: Any, sigma: Sigma) -> Any:
@@ -109,10 +109,11 @@ def group_price(m: int, q: Any, n: Any, sigma: Sigma) -> Any:
 
 def elbow(sse: Any, sse_of_one_group: Any, k: Any, m: int, sigma: Sigma) -> np.ndarray:
     """Turn squared errors into L', elementwise."""
-    whole = np.maximum(sse_of_one_group, NEGLIGIBLE if sigma == "auto" else np.finfo(float).tiny)
-    error = np.maximum(sse, NEGLIGIBLE * whole)
-    fall = np.log(error / whole if sigma == "auto" else error) / np.maximum(k - 1, 1)
-    return np.where((k > 1) & (k < m), fall, 0.0 if sigma == "auto" else np.inf)
+    if sigma == "auto":
+        error, worst = np.maximum(sse / np.maximum(sse_of_one_group, NEGLIGIBLE), NEGLIGIBLE), 0.0
+    else:
+        error, worst = np.maximum(sse, NEGLIGIBLE * sse_of_one_group + np.finfo(float).tiny), np.inf
+    return np.where((k > 1) & (k < m), np.log(error) / np.maximum(k - 1, 1), worst)
 
 
 def integer_length(number: int) -> float:
@@ -134,7 +135,7 @@ def check_score(score: str, sigma: Sigma, n_contexts: int) -> None:
             f"score={score!r} is not one of the paper's scores. Choose 'mdl' or 'elbow', or use "
             "find_parents or find_graph, which score the likelihood."
         )
-    if sigma != "auto" and not (isinstance(sigma, Real) and 0 < float(sigma) < np.inf):
+    if str(sigma) != "auto" and not (isinstance(sigma, Real) and 0 < float(sigma) < np.inf):
         raise ValueError(f"sigma={sigma!r} is no spread. Give 'auto' or a positive number.")
     if score == "elbow" and n_contexts < 3:
         raise ValueError("The elbow score needs at least three contexts. Use score='mdl'.")
@@ -156,7 +157,8 @@ def _points(fits: Mapping[Name, Fit], sigma: Sigma) -> dict[Name, np.ndarray]:
         coefficients.append(np.r_[centre @ params, params[1:]])
         design = fit.model.exog - np.r_[0, centre[1:]]
         noise = max(fit.scale, EXACT_FIT * fit.model.endog.var())
-        covariances.append(noise * np.linalg.inv(design.T @ design))
+        root = np.linalg.inv(np.linalg.qr(design, mode="r"))  # X'X itself would lose digits
+        covariances.append(noise * root @ root.T)
     if isinstance(sigma, str):
         spread = np.linalg.cholesky(np.mean(covariances, axis=0))
     else:
@@ -167,7 +169,7 @@ def _points(fits: Mapping[Name, Fit], sigma: Sigma) -> dict[Name, np.ndarray]:
 
 def _checked(partition: Iterable[Collection[Name]], fits: Mapping[Name, Fit]) -> Partition:
     """Check that the fits can be compared, and that the groups hold each context once."""
-    if not isinstance(fits, Mapping) or not fits:
+    if not (isinstance(fits, Mapping) and fits and all(hasattr(f, "model") for f in fits.values())):
         raise ValueError("Expected a fit for each context. Get them from fit_contexts.")
     groups = Partition(partition)
     known_names(groups.contexts, fits, "context")

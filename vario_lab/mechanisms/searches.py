@@ -138,7 +138,7 @@ def renumber(labels: np.ndarray) -> np.ndarray:
     """
     rows, m = np.arange(len(labels))[:, None], labels.shape[1]
     first = np.full(labels.shape, m)
-    np.minimum.at(first, (rows, labels), np.arange(m))
+    np.minimum.at(first, (rows, labels), np.arange(m))  # the first context of each group
     return first.argsort(axis=1).argsort(axis=1)[rows, labels]
 
 
@@ -185,8 +185,10 @@ def _dynamic(
     best, members = least_costs(table), all_groups(m)
     labels, totals, rest = np.zeros((1, m), dtype=int), np.zeros(1), masks[-1:]
     for number in range(m):
-        first = (rest & -rest)[:, None]  # the next group holds the first context that is left
-        rows, groups = np.nonzero((masks & ~rest[:, None] == 0) & (masks & first == first))
+        # The next group is made of contexts that are left, and holds the first of them.
+        first = (rest & -rest)[:, None]  # the lowest bit
+        is_left, holds_first = (masks & ~rest[:, None]) == 0, (masks & first) == first
+        rows, groups = np.nonzero(is_left & holds_first)
         totals, rest = totals[rows] + table[groups], rest[rows] ^ groups
         chosen = np.argsort((totals + best[rest]).round(TIE_DIGITS), kind="stable")[:keep]
         labels = labels[rows[chosen]] + number * members[groups[chosen]]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import compress
 from math import comb
 from numbers import Integral
 
@@ -13,6 +14,7 @@ import numpy as np
 from ..core.columns import EXACT_FIT
 from ..core.contexts import Contexts
 from ..core.names import Name, in_order
+from ..core.ols import covariates_of
 from ..core.partition import Partition
 from ..core.progress import progress
 from ..core.subsets import regress_subsets, subset_batches
@@ -21,6 +23,7 @@ from .scores import Sigma, elbow, group_price
 from .searches import all_labels, choose_search
 
 LEVEL = 0.01  # of the test that a covariate matters
+RECALL_LEVEL = 1e-12  # of the test that brings back a covariate which the screen has dropped
 MAX_BATCHED = 10  # contexts; all their partitions are scored in one matrix product
 MAX_SUBSETS = 2**16
 MAX_SEARCHED = 200_000  # subsets x contexts, where each subset needs a search of its own
@@ -66,7 +69,7 @@ class Survey:
 
     def names(self, chosen: np.ndarray) -> tuple[Name, ...]:
         """Put names on a row of booleans over the covariates."""
-        return tuple(self.covariates[j] for j in np.flatnonzero(chosen))
+        return tuple(compress(self.covariates, chosen))
 
     def scores_of(self, candidate: int) -> np.ndarray:
         """Score one partition on every subset: L less that of all singletons, or L'."""
@@ -90,25 +93,41 @@ class Survey:
 
 
 def choose_covariates(
-    data: Contexts, target: Name, covariates: Iterable[Name], screen: bool, max_size: int | None
+    data: Contexts,
+    target: Name,
+    covariates: Iterable[Name] | None,
+    screen: bool,
+    max_size: int | None,
 ) -> tuple[Name, ...]:
     """Keep the covariates that matter given all others, and refuse a search that cannot be done."""
     if max_size is not None and not (isinstance(max_size, Integral) and max_size >= 1):
         raise ValueError(f"max_size={max_size!r} is no size. Give a whole number from 1, or None.")
-    names, m = in_order(covariates), len(data.contexts)
+    names, m = in_order(covariates_of(data, target, covariates)), len(data.contexts)
     choose_search("auto", m)
     if screen and data.counts.max() >= len(names) + 2:
-        everything = np.array([data.positions(names)], dtype=np.intp)
-        kept = matters(data, data.positions([target])[0], everything)[0]
-        names = tuple(names[j] for j in np.flatnonzero(kept))
+        names = tuple(compress(names, _screen(data, target, names)))
     limit = MAX_SUBSETS if m <= MAX_BATCHED else MAX_SEARCHED // m
-    if sum(comb(len(names), size) for size in _sizes(names, max_size)) > limit:
+    if _n_subsets(names, max_size) > limit:
         raise ValueError(
             f"The {len(names)} covariates of '{target}' have too many subsets: the limit for {m} "
             f"contexts is {limit:,}. Choose fewer variables, or limit the subsets with max_size=."
         )
     check_slopes(data, names)
     return names
+
+
+def _screen(data: Contexts, target: Name, names: Sequence[Name]) -> np.ndarray:
+    """Mark the covariates that matter given all others.
+
+    Two near copies of a parent hide each other from that test. So a dropped covariate comes back
+    if it matters beyond doubt beside the kept ones, unless these already pass the size limit.
+    """
+    y, columns = data.positions([target])[0], np.array(data.positions(names), dtype=np.intp)
+    kept = matters(data, y, columns[None])[0]
+    if not kept.all() and kept.sum() <= np.log2(MAX_SUBSETS):
+        one_more = np.array([[*columns[kept], dropped] for dropped in columns[~kept]])
+        kept[~kept] = matters(data, y, one_more, RECALL_LEVEL)[:, -1]
+    return kept
 
 
 def survey_subsets(
@@ -123,7 +142,7 @@ def survey_subsets(
     """Regress the target on each subset in each context, and keep its `keep` best partitions."""
     m, n_rows, y = len(data.contexts), data.counts.mean(), data.positions([target])[0]
     columns, sizes = np.array(data.positions(covariates), np.intp), _sizes(covariates, max_size)
-    n_subsets = sum(comb(len(columns), size) for size in sizes)
+    n_subsets = _n_subsets(covariates, max_size)
     holds, relevant = np.zeros((2, n_subsets, len(columns)), dtype=bool)
     points = np.zeros((n_subsets, m, sizes.stop))
     labels = np.zeros((n_subsets, keep, m), dtype=np.int16)
@@ -132,7 +151,8 @@ def survey_subsets(
     done = 0
     with progress(None, f"Subsets for {target}", n_subsets) as bar:
         for subsets in subset_batches(range(len(columns)), sizes, batch):
-            rows = np.arange(done, done := done + len(subsets))
+            rows = done + np.arange(len(subsets))
+            done += len(subsets)
             values, fitted = fit_subsets(data, y, columns[subsets], sigma)
             holds[rows[:, None], subsets] = True
             relevant[rows[:, None], subsets] = matters(data, y, columns[subsets])
@@ -147,15 +167,19 @@ def survey_subsets(
                     scores[row] = [-alone.confidence(score, value) for value in ranking.scores]
             bar.update(len(subsets))
     candidates, choices = np.unique(labels.reshape(-1, m), axis=0, return_inverse=True)
-    facts = holds, relevant, points, candidates, choices.reshape(-1, keep), scores
-    return Survey(data.contexts, covariates, score, sigma, n_rows, *facts)
+    settings = data.contexts, covariates, score, sigma, n_rows
+    return Survey(*settings, holds, relevant, points, candidates, choices.reshape(-1, keep), scores)
 
 
 def _sizes(covariates: Sequence[Name], max_size: int | None) -> range:
     return range(min(len(covariates), max_size or len(covariates)) + 1)
 
 
-def matters(data: Contexts, target: int, subsets: np.ndarray) -> np.ndarray:
+def _n_subsets(covariates: Sequence[Name], max_size: int | None) -> int:
+    return sum(comb(len(covariates), size) for size in _sizes(covariates, max_size))
+
+
+def matters(data: Contexts, target: int, subsets: np.ndarray, level: float = LEVEL) -> np.ndarray:
     r"""Test, for each covariate of each subset, that its slope is 0 in every context.
 
     A context with the statistic t on f degrees of freedom adds :math:`(f - 1/2) \log(1 + t^2 / f)`,
@@ -170,7 +194,7 @@ def matters(data: Contexts, target: int, subsets: np.ndarray) -> np.ndarray:
     freedom = (data.counts - subsets.shape[1] - 1)[:, None, None]
     fixed = (variances > 0) & (freedom > 0)
     evidence = (freedom - 0.5) * np.log1p(slopes**2 / np.where(fixed, variances, np.inf))
-    critical = np.r_[np.inf, chdtri(np.arange(1, len(scatter) + 1), LEVEL)]
+    critical = np.r_[np.inf, chdtri(np.arange(1, len(scatter) + 1), level)]
     return evidence.sum(axis=0) > critical[fixed.sum(axis=0)]
 
 
@@ -193,7 +217,7 @@ def _rank_all(
     labels, sse = np.hstack(finalists), np.hstack(errors)
     k = labels.max(axis=2) + 1
     scores = order = sse / 2 - (m - k) * group_price(m, q, n_rows, sigma)
-    if score == "elbow":
+    if score == "elbow":  # L' always sees a change, so L decides whether there is one
         unchanged = (scores.argmin(axis=1) == 0) & (sigma == "auto")
         scores = elbow(sse, sse[:, :1], k, m, sigma)
         order = np.where(unchanged[:, None] & (k == 1), -np.inf, scores)
