@@ -40,6 +40,10 @@ def test_the_grid_by_hand_equals_the_library_and_only_the_parents_need_two_group
         assert lesson["PARTITIONS"][scores.argmax()] == row.partition
         assert scores.max() == pytest.approx(row.confidence, abs=1e-8)
         assert (row.groups == 2) == (row.covariates == ("X1", "X2"))
+    best = dict(zip(found.subsets["covariates"], found.subsets["partition"], strict=True))
+    assert best["X1",].intervened() == ("c3", "c5")
+    assert best["X1", "X2", "X3"].intervened() == ("c4", "c5")
+    assert found.intervened("c5") == ("c1", "c2", "c3", "c4")
 
 
 def test_icp_works_within_the_group(lesson):
@@ -57,6 +61,7 @@ def test_no_rule_wins_everywhere(lesson):
     assert [result.parents for result in found["average"]] == [both, both, (*both, "X3")]
     assert found["average"][2].common == both
     assert found["strict"][0].partition != TRUTH
+    assert not any(set(result.parents) & set(both) for result in found["strict"])
 
 
 def test_the_largest_group_may_be_the_intervened_one(lesson):

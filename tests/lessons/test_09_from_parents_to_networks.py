@@ -18,12 +18,12 @@ def test_the_shortcuts_slope_is_the_product_of_the_steps(lesson):
     assert [len(partition) for partition in lesson["found"].values()] == [2, 2, 3]
 
 
-@pytest.mark.parametrize("y_changes", [("c3",), ("c3", "c5")])
-def test_the_shortcut_inherits_both_partitions_changes_and_is_pruned(lesson, y_changes):
-    xy, yz, xz = edges(lesson, y_changes=y_changes)
+@pytest.mark.parametrize("ticked", [{}, {"y_changes": ("c3", "c5")}, {"z_changes": ("c4", "c5")}])
+def test_the_shortcut_inherits_both_partitions_changes_and_is_pruned(lesson, ticked):
+    xy, yz, xz = edges(lesson, **ticked)
     assert xz["partition"] == xy["partition"] & yz["partition"]
     assert xz["score"] > max(xy["score"], yz["score"])
-    assert "a shortcut, and it is pruned" in lesson["pruning"].reset(y_changes=y_changes)
+    assert "a shortcut, and it is pruned" in lesson["pruning"].reset(**ticked)
 
 
 def test_without_pruning_or_when_changes_cancel_the_shortcut_stays(lesson):
@@ -46,6 +46,18 @@ def test_a_threshold_removes_backward_edges_and_can_hide_real_ones(lesson):
     assert "Z → Y" in lesson["pruning"].reset()
     assert lesson["pruning"].actions["High gains only"]().endswith("drawn: X → Y, Y → Z.")
     assert lesson["pruning"].set(direct=0.5).endswith("drawn: Y → Z.")
+
+
+def test_a_backward_edge_is_pruned_too_and_a_true_edge_can_gain_nothing(lesson):
+    assert lesson["network"](0.0, ("c3",), ("c4",), True, 0).unpruned["Y"]["X"]["via"] == "Z"
+    assert abs(edges(lesson, y_changes=("c2",))[0]["gain"]) < 3
+
+
+def test_the_advice_on_losing_a_real_edge_is_true(lesson):
+    assert lesson["check_3"]({"direct": 0.05}).correct
+    together = {"direct": 0.05, "y_changes": ["c4"], "z_changes": ["c4"]}
+    assert "cancel" in lesson["check_3"](together).message
+    assert not lesson["check_3"]({"direct": 0.5}).correct
 
 
 def test_by_default_the_shortcut_never_enters_and_directions_are_the_weak_point(lesson):
