@@ -27,7 +27,8 @@ def simulations(
         sim = vl.simulate(setting, seed=seed, **options)
         if jitter:
             rng = np.random.default_rng(seed)
-            rows = {c: _shaken(scm, jitter, rng).sample(500, rng) for c, scm in sim.models.items()}
+            shaken = {c: _shaken(scm, jitter, rng) for c, scm in sim.models.items()}
+            rows: dict = {c: scm.sample(500, rng) for c, scm in shaken.items()}
             sim = replace(sim, data=vl.Contexts.from_arrays(rows))
         yield sim
 
@@ -119,20 +120,22 @@ def bootstrap() -> pd.DataFrame:
         rng = np.random.default_rng(0)
 
         def fresh(_: vl.Contexts, sim: Simulation = sim, rng: Any = rng) -> Any:
-            drawn = {context: scm.sample(500, rng) for context, scm in sim.models.items()}
+            drawn: dict = {context: scm.sample(500, rng) for context, scm in sim.models.items()}
             return vl.find_graph(vl.Contexts.from_arrays(drawn))
 
         skeleton = sim.graph.to_undirected()
         n_absent = len(skeleton) * (len(skeleton) - 1) // 2 - len(skeleton.edges)
-        for kind, options in {
+        kinds: dict[str, dict[str, Any]] = {
             "fresh samples": {"method": fresh},
             "halves (default)": {},
             "with replacement": {"replace": True},
-        }.items():
+        }
+        truth: dict = dict(sim.partitions)
+        for kind, options in kinds.items():
             found = vl.bootstrap(sim.data, n_resamples=30, **options)
             edges = found.edges
             true = np.array([*map(skeleton.has_edge, edges["source"], edges["target"])], dtype=bool)
-            exact = [vl.partition_accuracy(run.partitions, sim.partitions) for run in found.runs]
+            exact = [vl.partition_accuracy(run.partitions, truth) for run in found.runs]
             rows.append(
                 {
                     "resamples": kind,

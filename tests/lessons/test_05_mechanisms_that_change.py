@@ -65,9 +65,10 @@ def test_icp_rejects_everything(lesson):
 
 def test_numbers_in_the_prose(lesson):
     change = lesson["result"].changes.set_index("term")["change"]["slope of X"]
+    gap = lesson["hospitals"].__defaults__[1]
     low, high = (np.polyfit(x, x**2, deg=1)[0] for x in lesson["causes"])
     lesson.assert_numbers(
-        f"differs by {change:.2f}, close to the true gap of {lesson['mechanisms']._defaults['gap']}",
+        f"differs by {change:.2f}, close to the true gap of {gap}",
         f"it is {abs(low):.0f} in the first context and {high:.0f} in the second",
         f"have {len(vl.all_partitions(lesson['SITES']))} partitions",
     )

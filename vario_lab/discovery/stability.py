@@ -2,9 +2,9 @@
 
 Each resample holds half the rows of every context, drawn without replacement. Drawing with
 replacement would add a second sampling error to the first: contexts that share a mechanism would
-seem to differ twice as much as chance allows, and true groups would fall apart. A half is an
-honest sample, and its estimates vary around those of the whole as much as those vary around the
-truth. The price is some power, so the shares err on the low side.
+seem to differ twice as much as chance allows, and false edges would recur. A half is an honest
+sample, and its estimates vary around those of the whole as much as those vary around the truth.
+The price is some power, so the shares of weak findings err on the low side.
 """
 
 from __future__ import annotations

@@ -8,7 +8,6 @@ import numpy as np
 from ..core.contexts import Contexts
 from ..core.names import Name
 from ..core.splines import spline_columns
-from .dynamic import TIE
 from .likelihood import MAX_EXACT, best_partitions, choose_dispersion, group_costs
 from .moments import ROWS_PER_COLUMN, Moments
 
@@ -17,6 +16,7 @@ SPLINE_SIZES = (3, 5, 8)  # columns per covariate; the code chooses among them
 MAX_WORK = 2e10  # contexts² x columns³
 MAX_TABLE = 2e7  # groups x columns³, for an exact search that is repeated
 SAMPLED_ROWS = 50_000  # enough to see a curve
+CLOSE_CALL = 3.0  # code lengths that differ by less are odds of under 20 to 1
 LEAST_POOLED = 3  # contexts that must have joined a group before a dispersion is believed
 MILD, CLEAR = 4, 4  # a dispersion above MILD needs a change that still shows at CLEAR times it
 
@@ -40,7 +40,7 @@ def shortest_code(moments: Moments, dispersion: float) -> tuple[float, np.ndarra
     return costs[0], labels[0]
 
 
-def own_dispersion(moments: Moments, heavy_tails: bool) -> float:
+def own_dispersion(moments: Moments) -> float:
     """Choose the dispersion of a single regression: the last column on all others.
 
     The shortest code alone will not do here. With no other variable to hold it down, it would
@@ -49,19 +49,20 @@ def own_dispersion(moments: Moments, heavy_tails: bool) -> float:
     several pooled contexts, and be either mild or far below the size of a real change.
     """
     varies, q = ~moments.held[:, -1], moments.means.shape[1] - 1
-    if np.count_nonzero(varies) <= LEAST_POOLED:
+    if (m := np.count_nonzero(varies)) <= LEAST_POOLED:
         return 1.0
     solve = cache(lambda dispersion: shortest_code(moments, dispersion))
-    groups = solve(1.0)[1] == np.unique(solve(1.0)[1][varies])[:, None]
-    at_1, at_2 = (group_costs(moments, q, range(q), groups, phi).sum() for phi in (1.0, 2.0))
-    if at_1 < at_2 - TIE and not heavy_tails:
-        return 1.0
 
     def n_groups(dispersion: float) -> int:
         return len(np.unique(solve(dispersion)[1][varies]))
 
+    if n_groups(1.0) < 2 * m / 3:
+        groups = solve(1.0)[1] == np.unique(solve(1.0)[1][varies])[:, None]
+        at_1, at_2 = (group_costs(moments, q, range(q), groups, phi).sum() for phi in (1.0, 2.0))
+        if at_1 < at_2 + CLOSE_CALL:
+            return 1.0
     tried = list(choose_dispersion(solve, moments))
-    believed = [phi for phi in tried if np.count_nonzero(varies) - n_groups(phi) >= LEAST_POOLED]
+    believed = [phi for phi in tried if m - n_groups(phi) >= LEAST_POOLED]
     if tried[-1] in believed and tried[-1] > MILD and n_groups(CLEAR * tried[-1]) > 1:
         return tried[-1]
     return max((phi for phi in believed if phi <= MILD), default=1.0)

@@ -116,7 +116,7 @@ def _compare(
     params = params.reshape(2, -1).cumsum(axis=0)  # one row per group
 
     # Where the slopes differ, the gap depends on the mean covariates, which are estimated too.
-    gap, at = params[1] - params[0], params.shape[1]
+    gap, at = params[1] - params[0], len(params[0])
     variance = fit.bse[np.count_nonzero(used[:at])] ** 2 + np.var(x @ gap[1:]) / len(rows)
     yield "intercept", means[-1] + units[-1] * params[:, 0], gap[0] ** 2 / variance, 1, min(freedom)
     for term, own in terms.items():
@@ -139,7 +139,7 @@ def _regress(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
     centred, q = centre(rows)[1], rows.shape[1] - 1
     slopes, _, inverse = regress_subsets(centred.T @ centred, q, np.arange(q)[None])
     varies = np.diag(inverse[0]) > 0
-    freedom = max(len(rows) - 1 - np.count_nonzero(varies), 1)
+    freedom = max(len(rows) - 1 - int(varies.sum()), 1)
     residuals = centred[:, -1] - centred[:, :-1] @ slopes[0]
     return varies, residuals * np.sqrt(len(rows) / freedom), freedom
 

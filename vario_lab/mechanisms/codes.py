@@ -50,7 +50,7 @@ class Codes:
             used = dict.fromkeys(name for response, s in batch for name in (response, *s))
             kept = np.concatenate([self.columns[name] for name in used])
             place = {name: np.flatnonzero(np.isin(kept, self.columns[name])) for name in used}
-            sets = [[j for name in subset for j in place[name]] for _, subset in batch]
+            sets = [[j for name in subset for j in place[name].tolist()] for _, subset in batch]
             responses = [place[response][0] for response, _ in batch]
             lengths, labels = best_partitions(
                 self.moments.select(kept), responses, sets, self.dispersion

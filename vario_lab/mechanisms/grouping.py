@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from ..core.names import Name, braces, check_option, in_order, listing
 from ..core.ols import covariates_of, fit_ols
 from ..core.partition import Partition
 from ..core.results import Result
-from .basis import BASES, choose_spline, design, own_dispersion, spline_size, too_large
+from .basis import BASES, CLOSE_CALL, choose_spline, design, own_dispersion, spline_size, too_large
 from .changes import compare_groups, estimates, plot_curves, plot_estimates
 from .coefficients import rank_partitions
 from .likelihood import check_dispersion, group_costs
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 SCORES = ("likelihood", "mdl", "elbow")
-CLOSE_CALL = 3.0  # code lengths that differ by less are odds of under 20 to 1
 MAX_SPELT_OUT = 30  # contexts; the summary only counts the groups of more
 MAX_DYNAMIC = 2e9  # groups x columns³, beyond which "auto" does not price every group
 
@@ -251,10 +250,15 @@ def by_likelihood(
     """Rank the partitions by the likelihood score, once the options are checked."""
     moments, clipped = regression_moments(data, target, covariates, n_columns)
     m, p = moments.means.shape
-    dispersion = dispersion or own_dispersion(moments, clipped)
+    dispersion = dispersion or own_dispersion(moments)
     if search == "auto" and 2.0 ** min(m, 99) * p**3 > MAX_DYNAMIC:
         search = "refined"
-    cost = partial(group_costs, moments, p - 1, range(p - 1), dispersion=dispersion)
+
+    def cost(members: np.ndarray) -> np.ndarray:
+        used = members.any(axis=0)  # cutting one group of many contexts needs only its own
+        own = Moments(*(part[used] for part in vars(moments).values()))
+        return group_costs(own, p - 1, range(p - 1), members[:, used], dispersion)
+
     exact = choose_search(search, m) in ("dynamic", "exhaustive")
     coordinates = np.zeros((m, 0)) if exact else estimates(data, target, covariates)[0]
     found = search_partitions(cost, coordinates, search, keep=keep)

@@ -4,8 +4,8 @@
    code picks the parents, but also the children and their other parents.
 2. Code each of them and the target both ways round. Set aside the one for which "target, then
    covariate" saves most, as a child, and go back to step 1.
-3. Keep the covariates for which the forward code is shorter. Of the others, take those that leave the fewest
-   groups, since a wrong covariate brings its own changes along.
+3. Keep the covariates for which the forward code is shorter. Of the others, take those that
+   leave the fewest groups, since a wrong covariate brings its own changes along.
 
 No graph is fitted to the covariates: they may be confounded, or change in every context.
 """
@@ -123,8 +123,8 @@ def find_parents(
 
     .. math:: L(Y \mid R) + L(X \mid R, Y) < L(X \mid R) + L(Y \mid R, X) - 1.
 
-    Among the subsets S without children, and with every X for which the opposite holds, the one with the fewest groups
-    k wins, and then the shortest code:
+    Among the subsets S without children, and with every X for which the opposite holds, the one
+    with the fewest groups k wins, and then the shortest code:
 
     .. math:: \hat S = \arg\min_S \big(k(S),\ L(Y \mid S)\big)
 
@@ -156,7 +156,7 @@ def find_parents(
     search = _Search(Codes(data, target, names, n_columns, given or 1.0), target, n_columns)
     parents = search.run(pool, names)
     if given is None:
-        wanted = own_dispersion(*regression_moments(data, target, parents, n_columns))
+        wanted = own_dispersion(regression_moments(data, target, parents, n_columns)[0])
         if wanted > 1:
             search = _Search(Codes(data, target, names, n_columns, wanted), target, n_columns)
             parents = search.run(pool, names)
