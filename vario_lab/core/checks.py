@@ -41,7 +41,7 @@ def check_magnitudes(values: np.ndarray, names: Sequence[Name]) -> None:
     sizes = np.abs(values).max(axis=0)
     for word, beyond in ("large", sizes > LARGEST), ("small", (sizes > 0) & (sizes < 1 / LARGEST)):
         if beyond.any():
-            extreme = listing(names[j] for j in np.flatnonzero(beyond))
+            extreme = listing(names[j] for j in np.flatnonzero(beyond).tolist())
             raise ValueError(f"Column {extreme} is too {word} to square. Change its unit.")
 
 

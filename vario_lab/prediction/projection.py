@@ -34,7 +34,7 @@ def anchored_moments(
         if predictors is None:
             predictors = [v for v in covariates_of(frame, target, None) if v not in anchors]
         if not anchors and not controls:  # the stored moments are enough
-            chosen = covariates_of(frame, target, predictors)
+            chosen = covariates_of(frame, target, _named(frame.variables, predictors))
             return _checked(Moments.of_contexts(frame, target, chosen))
         frame, anchors = frame.to_frame(), anchors or [frame.label]
     elif not isinstance(frame, pd.DataFrame):
