@@ -85,7 +85,7 @@ def open_lab(folder: Path, height: int = 1000) -> Iterator[Lab]:
         private = dict.fromkeys(["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR"], home)
         options = [*OFFLINE, "--no-browser", "--allow-root", "--expose-app-in-browser"]
         options += ["--ip=127.0.0.1", f"--port={port}", "--port-retries=0", "--log-level=ERROR"]
-        environment = os.environ | private | {"JUPYTER_TOKEN": token}
+        environment = os.environ | private | {"JUPYTER_TOKEN": token, "TQDM_DISABLE": "1"}
         command = [sys.executable, "-m", "jupyterlab", *options]
         with subprocess.Popen(command, cwd=folder, env=environment) as server:
             try:

@@ -71,8 +71,10 @@ def build(source: Path) -> int:
     }
     for name, text in written.items():
         (source / name).write_text(text, encoding="utf-8")
-    cache = str(source / "_cache")
-    return build_main(["-q", "-W", "-d", cache, str(source), str(ROOT / "site")])
+    pages, cache = source.with_name("html"), source.with_name("cache")
+    status = build_main(["-q", "-W", "-d", str(cache), str(source), str(pages)])
+    shutil.copytree(pages, ROOT / "site", dirs_exist_ok=True)
+    return status
 
 
 if __name__ == "__main__":

@@ -2,8 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import vario_lab as vl
 from vario_lab.core.ols import fit_ols
@@ -68,3 +67,11 @@ def test_the_sweep_skips_constant_and_copied_columns():
 def test_wrong_names_are_refused(target, covariates, message):
     with pytest.raises(ValueError, match=message):
         vl.fit_contexts(vl.simulate().data, target, covariates)
+
+
+def test_a_list_in_place_of_a_name_or_an_option_is_refused():
+    data = vl.simulate().data
+    with pytest.raises(ValueError, match="There is no"):
+        vl.k_class(data.to_frame(), ["X1"], ["context"])
+    with pytest.raises(ValueError, match="is unknown"):
+        vl.icp(data, "X1", test=["robust"])

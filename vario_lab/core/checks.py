@@ -1,6 +1,7 @@
-"""Checks for the methods that take a long table in place of `Contexts`, and their simulators."""
+"""Checks of numeric options, and of the long tables that some methods take for `Contexts`."""
 
 from collections.abc import Sequence
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -45,7 +46,13 @@ def check_magnitudes(values: np.ndarray, names: Sequence[Name]) -> None:
             raise ValueError(f"Column {extreme} is too {word} to square. Change its unit.")
 
 
-def check_count(name: str, value: object) -> None:
-    """Refuse a keyword's value unless it is one of 1, 2, 3, ..."""
-    if not (isinstance(value, int | np.integer) and value >= 1):
-        raise ValueError(f"{name}={value!r} is no count. Give a whole number from 1 up.")
+def check_count(name: str, value: object, least: int = 1) -> None:
+    """Refuse a keyword's value unless it is a whole number, at least `least`."""
+    if not (isinstance(value, int | np.integer) and value >= least):
+        raise ValueError(f"{name}={value!r} is no count. Give a whole number from {least} up.")
+
+
+def check_level(alpha: float) -> None:
+    """Refuse a level that is no probability."""
+    if not (isinstance(alpha, Real) and 0 < float(alpha) < 1):
+        raise ValueError(f"alpha={alpha!r} is no level. Choose one between 0 and 1, such as 0.05.")

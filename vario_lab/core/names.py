@@ -48,7 +48,7 @@ def known_names(names: Name | Iterable[Name], known: Collection[Name], kind: str
     """Turn one name or several into a list, refusing unknown and repeated ones."""
     chosen = [names] if isinstance(names, str) or not isinstance(names, Iterable) else list(names)
     for position, name in enumerate(chosen):
-        if name not in known:
+        if not isinstance(name, Hashable) or name not in known:
             by_spelling = {str(other).casefold(): other for other in known}
             close = get_close_matches(str(name).casefold(), by_spelling, n=1)
             guess = f" Did you mean {by_spelling[close[0]]!r}?" if close else ""

@@ -15,13 +15,14 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
+from ..core.checks import check_level
 from ..core.contexts import Contexts, as_contexts
 from ..core.names import Name, check_option, in_order, listing
 from ..core.ols import covariates_of
 from ..core.subsets import PIVOT_FLOOR, regress_subsets
 from .comparisons import Samples, distance_from_median, mean_test, n_comparisons, variance_test
 from .result import InvariantSets, closest_to_zero
-from .sets import check_level, largest_size, search_sets
+from .sets import largest_size, search_sets
 
 MAX_PREDICTORS = 22
 IN_CACHE = 2**16  # residuals to hold at a time

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy import linalg
 
+from ..core.checks import check_count
 from ..core.columns import centre
 from ..core.contexts import Contexts
 from ..core.names import Name, listing
@@ -22,7 +23,7 @@ from ..core.splines import spline_columns
 from .comparisons import Samples, distance_from_median, mean_test, n_comparisons, rank_test, ranks
 from .linear import checked_inputs
 from .result import InvariantSets
-from .sets import check_whole, largest_size, search_sets
+from .sets import largest_size, search_sets
 
 MAX_PREDICTORS = 12
 MAX_CANDIDATES = 20  # with max_size: every pair of them has columns of its own
@@ -99,7 +100,7 @@ def nonlinear_icp(
     ('X',)
     """
     data, names = checked_inputs(data, target, predictors, alpha)
-    check_whole("seed", seed)  # it stands where `icp` has alpha
+    check_count("seed", seed, least=0)  # it stands where `icp` has alpha
     if len(names) > MAX_CANDIDATES:
         raise ValueError(
             f"{len(names)} predictors are too many for splines; the limit is {MAX_PREDICTORS}, or "

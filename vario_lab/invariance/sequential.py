@@ -15,11 +15,12 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
+from ..core.checks import check_count, check_level
 from ..core.columns import centre, check_header, checked_columns
 from ..core.names import Name, check_option, in_order, known_names
 from .result import InvariantSets
 from .segments import LINKS, Segments
-from .sets import SetPvalues, check_level, check_whole, largest_size, search_sets
+from .sets import SetPvalues, largest_size, search_sets
 
 MAX_PREDICTORS = 14
 MAX_BLOCKS = 20
@@ -106,7 +107,7 @@ def sequential_icp(
     check_option("link", link, LINKS)
     check_option("standardise", standardise, [None, True, False])
     check_level(alpha)
-    check_whole("seed", seed)
+    check_count("seed", seed, least=0)
     check_header(frame, [])
     known_names([target], [*frame], "column")
     others = [name for name in frame.columns if name != target]
@@ -116,7 +117,7 @@ def sequential_icp(
     size = largest_size(len(names), max_size, MAX_PREDICTORS)
     n_statistics = 2 if test == "decoupled" else 1
     draws = max(999, ceil(10 / alpha) - 1) if n_draws is None else n_draws
-    check_whole("n_draws", draws)
+    check_count("n_draws", draws, least=0)
     if alpha * (draws + 1) < n_statistics:
         raise ValueError(
             f"With n_draws={draws}, no set could ever be rejected at level {alpha:g}. "
@@ -159,7 +160,7 @@ def sequential_icp(
 def _with_lags(frame: pd.DataFrame, names: Sequence[Name], target: Name, lags: int) -> np.ndarray:
     """Give the columns of the predictors, of all past values, and last of the target."""
     present = checked_columns(frame, [*names, target], REMEDY)
-    check_whole("lags", lags)
+    check_count("lags", lags, least=0)
     if lags >= len(frame):
         raise ValueError(f"lags={lags} leaves none of the {len(frame)} rows. Use fewer.")
     if not lags:
@@ -176,7 +177,7 @@ def _cuts(grid: int | Sequence[int], n_rows: int, n_kept: int, n_fitted: int) ->
     if isinstance(grid, Iterable):
         wanted = list(grid)
     else:
-        check_whole("grid", grid)
+        check_count("grid", grid, least=0)
         wanted = np.linspace(0, n_rows, min(grid, n_rows) + 1).tolist()
     if not all(isinstance(cut, int | float | np.number) and 0 <= cut < np.inf for cut in wanted):
         raise ValueError("The cuts in grid= must be row positions, counted from 0.")

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, combinations, compress, islice
 from math import comb
-from numbers import Real
 
 import numpy as np
 from more_itertools import combination_index
 
+from ..core.checks import check_count
 from ..core.names import Name, braces
 from ..core.progress import progress
 from ..core.subsets import subset_batches
@@ -76,22 +76,10 @@ def count_sets(n_predictors: int, max_size: int) -> int:
     return sum(comb(n_predictors, size) for size in range(max_size + 1))
 
 
-def check_level(alpha: float) -> None:
-    """Refuse a level that is no probability."""
-    if not (isinstance(alpha, Real) and 0 < float(alpha) < 1):
-        raise ValueError(f"alpha={alpha!r} is no level. Choose one between 0 and 1, such as 0.05.")
-
-
-def check_whole(name: str, value: object) -> None:
-    """Refuse a keyword's value unless it is one of 0, 1, 2, ..."""
-    if not (isinstance(value, int | np.integer) and value >= 0):
-        raise ValueError(f"{name} needs a whole number from 0 up, not {value!r}.")
-
-
 def largest_size(n_predictors: int, max_size: int | None, limit: int) -> int:
     """Give the size of the largest sets to test, refusing more than 2 ** limit sets."""
     size = n_predictors if max_size is None else max_size
-    check_whole("max_size", size)
+    check_count("max_size", size, least=0)
     size = min(size, n_predictors)
     if count_sets(n_predictors, size) > 2**limit:
         raise ValueError(

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ..core.checks import check_count
 from ..core.contexts import Contexts, as_contexts
 from ..core.names import Name, braces, check_option, in_order, listing
 from ..core.ols import covariates_of, fit_ols
@@ -221,8 +222,7 @@ def find_partition(
     check_option("score", score, SCORES)
     check_option("basis", basis, BASES)
     phi = check_dispersion(dispersion)
-    if not isinstance(keep, int | np.integer) or keep < 2:
-        raise ValueError(f"keep={keep!r} is not valid. Give a whole number, at least 2.")
+    check_count("keep", keep, least=2)
     if score == "likelihood":
         if sigma != "auto":
             raise ValueError("sigma belongs to the paper's scores. Add score='mdl' or 'elbow'.")

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import compress
 from math import comb
-from numbers import Integral
 
 import numpy as np
 
+from ..core.checks import check_count
 from ..core.columns import EXACT_FIT
 from ..core.contexts import Contexts
 from ..core.names import Name, in_order
@@ -100,8 +100,8 @@ def choose_covariates(
     max_size: int | None,
 ) -> tuple[Name, ...]:
     """Keep the covariates that matter given all others, and refuse a search that cannot be done."""
-    if max_size is not None and not (isinstance(max_size, Integral) and max_size >= 1):
-        raise ValueError(f"max_size={max_size!r} is no size. Give a whole number from 1, or None.")
+    if max_size is not None:
+        check_count("max_size", max_size)
     names, m = in_order(covariates_of(data, target, covariates)), len(data.contexts)
     choose_search("auto", m)
     if screen and data.counts.max() >= len(names) + 2:

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from ..core.checks import check_level
 from ..core.columns import EXACT_FIT, centre
 from ..core.names import Name, braces, check_option
 from ..core.results import Result
-from ..invariance.sets import check_level
 from ..plots.style import BLUE, axes_or_new, plain
 from .logs import Features, Log, read_log
 from .shift import draw_by_rejection, draw_successively, effective_size

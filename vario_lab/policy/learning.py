@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from more_itertools import powerset
 
+from ..core.checks import check_level
 from ..core.names import Name, braces, in_order, known_names, name_key
 from ..core.progress import progress
 from ..core.results import Result
-from ..invariance.sets import check_level
 from .invariance import Tester, bonferroni, plot_pvalues
 from .logs import Features, read_log
 from .rewards import Learner, Policy

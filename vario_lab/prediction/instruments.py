@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from ..core.checks import check_level
 from ..core.columns import EXACT_FIT
 from ..core.contexts import Contexts
 from ..core.names import Name, check_option, listing
 from ..core.results import Result
-from ..invariance.sets import check_level
 from ..plots.style import BLACK, BLUE, GREY, axes_or_new
 from .linear import KClassFit, require_identified
 from .moments import Moments, explained_shares, gamma_of, residual_weights

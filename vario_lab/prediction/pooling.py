@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from more_itertools import chunked
 
+from ..core.checks import check_level
 from ..core.contexts import Contexts, as_contexts
 from ..core.names import Name, in_order, known_names
 from ..core.ols import covariates_of
@@ -14,7 +15,6 @@ from ..core.partition import Partition
 from ..core.progress import progress
 from ..core.subsets import regress_subsets
 from ..invariance.linear import icp
-from ..invariance.sets import check_level
 from ..mechanisms.grouping import find_partition
 from ..mechanisms.parents import find_parents
 from .anchor import choose_gamma
