@@ -55,7 +55,7 @@ def test_the_seed_decides_the_folds():
 
 
 def test_a_level_in_the_place_of_the_seed_is_refused():
-    with pytest.raises(ValueError, match="seed=.* whole number"):
+    with pytest.raises(ValueError, match=r"seed=.* whole number"):
         vl.nonlinear_icp(vl.Contexts.from_frame(curved()), "Y", 0.05)
 
 
