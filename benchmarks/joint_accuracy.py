@@ -26,7 +26,9 @@ def study(
         edges = result.graph.edges(data="decided")
         right += [sim.graph.has_edge(x, y) for x, y, decided in edges if decided]
     return {
-        "case": f"{d} x {m}" + " unchanged" * (settings == NONE) + " t(3)" * ("tails" in options),
+        "case": f"{d} x {m}",
+        "settings": "with changes" if settings == CHANGES else settings[0],
+        "options": options or "",
         "neighbours": round(density * (d - 1), 1),
         "graphs": len(f1),
         "F1": f"{np.mean(f1):.3f} ± {np.std(f1) / np.sqrt(len(f1)):.3f}",
@@ -45,6 +47,7 @@ def main() -> None:
         study(CHANGES, 100, 40, 3 / 99, 1),
         study(CHANGES, 20, 6, 7 / 19, 2),
         study(CHANGES, 5, 5, 0.5, 40, tails=3),
+        study(["group-shift"], 5, 5, 1.0, 100, effect=0.5),
         study(CHANGES, 5, 3, 0.5, 40),
         study(CHANGES, 5, 2, 0.5, 40),
         study(CHANGES, 5, 2, 1.0, 40),

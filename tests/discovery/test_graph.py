@@ -1,3 +1,4 @@
+import io
 import os
 import subprocess
 import sys
@@ -6,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from tqdm import tqdm
 
 import vario_lab as vl
 
@@ -115,7 +117,8 @@ def test_one_known_arrow_decides_a_chain(knowledge, search):
         ({"required": [("A", "Y")], "forbidden": [("A", "Y")]}, "required and forbidden"),
         ({"required": ("A", "Y")}, "list of pairs"),
         ({"forbidden": [("a", "Y")]}, "Did you mean 'A'"),
-        ({"required": [("A", "A")]}, "named twice"),
+        ({"required": [("A", "A")]}, "cycle through 'A'"),
+        ({"required": 5}, "list of pairs"),
         ({"dispersion": 0}, "1 or more"),
         ({"search": "quick"}, "Choose from"),
     ],
@@ -123,6 +126,22 @@ def test_one_known_arrow_decides_a_chain(knowledge, search):
 def test_bad_options_are_refused(options, message):
     with pytest.raises(ValueError, match=message):
         find(sites(), **options)
+
+
+@both_searches
+def test_all_arrows_into_a_variable_can_be_forbidden_at_once(search):
+    arrows = np.array([(cause, "Y") for cause in "ABYC"])
+    assert not find(sites(), forbidden=arrows, search=search).graph.pred["Y"]
+
+
+@both_searches
+def test_a_long_search_shows_its_progress(search, monkeypatch):
+    shown = io.StringIO()
+    bar = tqdm(file=shown, mininterval=0, miniters=1, disable=False)
+    monkeypatch.setattr("vario_lab.discovery.graph.progress", lambda *_: bar)
+    find(sites(), search=search)
+    assert bar.n >= 8
+    assert f"{bar.n}it" in shown.getvalue()
 
 
 def test_sizes_past_the_limits_are_refused():

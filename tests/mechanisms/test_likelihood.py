@@ -128,7 +128,7 @@ def test_the_dispersion_doubles_until_the_code_gets_longer(lengths, widest, chos
     assert max(choose_dispersion(solve, Moments.from_rows(blocks()), widest)) == chosen
 
 
-@pytest.mark.parametrize("dispersion", [0.5, np.nan, np.inf, "big", [2]])
+@pytest.mark.parametrize("dispersion", [0.5, np.nan, np.inf, 1e300, "big", [2], np.ones(2)])
 def test_a_bad_dispersion_is_refused(dispersion):
     with pytest.raises(ValueError, match="Give 'auto', or 1 or more"):
         check_dispersion(dispersion)

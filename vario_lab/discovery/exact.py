@@ -14,6 +14,7 @@ A cost(y, S) needs a search over partitions. Most are never needed: the search s
 bounds, and replaces them by true costs until every graph near the best rests on true costs alone.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 
@@ -51,23 +52,25 @@ class Table:
 class ExactSearch:
     """Dynamic programming over the subsets of the variables, and of the contexts."""
 
-    def __init__(self, moments: Moments, knowledge: Knowledge) -> None:
+    def __init__(
+        self,
+        moments: Moments,
+        knowledge: Knowledge,
+        count: Callable[[int], object] = lambda _: None,
+    ) -> None:
+        self.count = count  # is told how many parent sets were just scored
         m, d = moments.means.shape
         groups, sets = all_groups(m)[1:], np.arange(2**d)[:, None]
         counts, covariances = moments.pool(groups)
-        self.groups, self.varying = (
-            (counts[:, None], groups.sum(axis=1)[:, None]),
-            varying_groups(moments),
-        )
-        self.counts = moments.counts
+        self.group_rows, self.group_sizes = counts[:, None], groups.sum(axis=1)[:, None]
+        self.counts, self.varying = moments.counts, varying_groups(moments)
         self.sizes, self.with_target = np.bitwise_count(sets[:, 0]), sets | 1 << np.arange(d)
         # fit(g) for y given S is the difference of two log-determinants, those of S + y and of S.
         singles = (1 << np.arange(m)) - 1
         alone = counts[singles, None] / 2 * _log_minors(covariances[:, :, singles])
         self.excess = np.zeros((2**m, 2**d))  # by group and by set of variables
-        for part in np.array_split(
-            np.arange(len(groups)), min(2**m - 1, 1 + 2 ** (m + d) // BATCH)
-        ):
+        n_batches = min(len(groups), 1 + self.excess.size // BATCH)
+        for part in np.array_split(np.arange(len(groups)), n_batches):
             fits = counts[part, None] / 2 * _log_minors(covariances[:, :, part])
             self.excess[part + 1] = fits - groups[part] @ alone
         within = alone.T @ ~moments.held
@@ -127,6 +130,7 @@ class ExactSearch:
             s, y = sets[start : start + width], targets[start : start + width]
             least = least_costs(self._group_costs(s, y, table.dispersion), every_set=False)
             table.costs[s, y] = self.free[s, y] + least[-1]
+            self.count(len(s))
         table.known[sets, targets] = True
 
     def _group_costs(self, sets: np.ndarray, targets: np.ndarray, dispersion: float) -> np.ndarray:
@@ -134,7 +138,8 @@ class ExactSearch:
         costs = self.excess.take(self.with_target[sets, targets], axis=1)
         costs -= self.excess.take(sets, axis=1)
         costs /= dispersion
-        price = penalties(*self.groups, np.arange(len(self.varying)), dispersion)
+        n_parents = np.arange(len(self.varying))
+        price = penalties(self.group_rows, self.group_sizes, n_parents, dispersion)
         costs[1:] += price.take(self.sizes[sets], axis=1)
         return without_constants(costs, self.varying[targets])
 

@@ -12,6 +12,7 @@ import pandas as pd
 from ..core.contexts import Contexts, as_contexts
 from ..core.names import Name, check_option, listing, name_key
 from ..core.partition import Partition
+from ..core.progress import progress
 from ..mechanisms.findings import NetworkResult
 from ..mechanisms.likelihood import (
     best_partitions,
@@ -78,13 +79,15 @@ class GraphResult(NetworkResult):
             kind.append(_written(x, y, facts["decided"]))
         sentences = []
         for heading, edges in kinds.items():
-            more = len(edges) - MAX_SUMMARISED
-            ending = f" and {more} more." if more > 0 else "."
-            sentences += [f"{heading}: {', '.join(edges[:MAX_SUMMARISED])}{ending}"] * bool(edges)
+            if edges:
+                more = len(edges) - MAX_SUMMARISED
+                ending = f" and {more} more." if more > 0 else "."
+                sentences.append(f"{heading}: {', '.join(edges[:MAX_SUMMARISED])}{ending}")
         changing = [name for name, partition in self.partitions.items() if len(partition) > 1]
-        changes = f"The mechanism changes for {listing(changing)}." if changing else ""
-        parts = [*(sentences or ["No edges."]), changes or "No mechanism changes.", *self.notes]
-        return " ".join(parts)
+        changes = "No mechanism changes."
+        if changing:
+            changes = f"The mechanism changes for {listing(changing)}."
+        return " ".join([*(sentences or ["No edges."]), changes, *self.notes])
 
     def _details(self) -> pd.DataFrame:
         return self.edges.drop(columns=["source", "target"])
@@ -131,20 +134,22 @@ def find_graph(
     given, knowledge = check_dispersion(dispersion), Knowledge.of(names, required, forbidden)
     moments = Moments.of(data)
     exact = search == "auto" and is_quick(d, m)
-    searcher = (ExactSearch if exact else LargerSearch)(moments, knowledge)
-    graphs = _climb(searcher, moments, given)
+    with progress(None, "Parent sets scored") as bar:
+        searcher = (ExactSearch if exact else LargerSearch)(moments, knowledge, bar.update)
+        graphs = _climb(searcher, moments, given)
+        edges_at = {step: searcher.edges(step) for step in graphs}
     chosen = max(graphs)
-    parents, edges = graphs[chosen], searcher.edges(chosen)
+    parents, edges = graphs[chosen], edges_at[chosen]
     sets = dict(enumerate(map(members, parents)))
     if corrections := clip_residuals(data.rows, data.scatter, sets):
         labels = _clipped_labels(data, corrections, list(sets.values()), given)
     else:
         labels = separate_constants(moments, np.arange(d), searcher.labels(parents, chosen))
 
-    margins = {arrow: margin for arrow, (_, margin) in edges.items()}
-    for step in list(graphs)[:-1]:  # an arrow must win at every smaller dispersion too
-        other = searcher.edges(step)
-        margins = {a: min(m, other[a][1]) if a in other else 0.0 for a, m in margins.items()}
+    margins = {  # an arrow must win at every smaller dispersion too
+        arrow: min(found[arrow][1] if arrow in found else 0.0 for found in edges_at.values())
+        for arrow in edges
+    }
     decided = clear_arrows(margins, labels, data.counts.sum())
     if not exact:
         decided = supported_arrows(decided, parents, labels, knowledge)
@@ -199,11 +204,10 @@ def _clipped_labels(
         costs, labels = best_partitions(clipped, targets, sets, dispersion)
         return costs.sum(), labels
 
-    return (
-        solve(given)[1]
-        if given
-        else choose_dispersion(solve, clipped, _widest(len(data.rows))).popitem()[1]
-    )
+    if given is not None:
+        return solve(given)[1]
+    labels_at = choose_dispersion(solve, clipped, _widest(len(data.rows)))
+    return labels_at[max(labels_at)]
 
 
 def _widest(n_contexts: int) -> float:
@@ -215,12 +219,16 @@ def _notes(
     data: Contexts, moments: Moments, heavy: list[int], dispersion: float
 ) -> tuple[str, ...]:
     notes = []
-    if moments.small.any():
-        small = listing(data.contexts[c] for c in np.flatnonzero(moments.small))
-        notes.append(f"Context {small} is small, and was steadied with the average covariance.")
-    if moments.held.any():
-        held = listing(data.variables[y] for y in np.flatnonzero(moments.held.any(axis=0)))
-        notes.append(f"Variable {held} is constant in some contexts, taken as an intervention.")
+    if small := [data.contexts[c] for c in np.flatnonzero(moments.small)]:
+        subject = "Context" if len(small) == 1 else "Each of the contexts"
+        notes.append(
+            f"{subject} {listing(small)} is small, and was steadied with the average covariance."
+        )
+    if held := [data.variables[y] for y in np.flatnonzero(moments.held.any(axis=0))]:
+        subject = "Variable" if len(held) == 1 else "Each of the variables"
+        notes.append(
+            f"{subject} {listing(held)} is constant in some contexts, taken as an intervention."
+        )
     if heavy:
         clipped = listing(data.variables[y] for y in heavy)
         notes.append(f"The noise of {clipped} has heavy tails, clipped to compare the contexts.")

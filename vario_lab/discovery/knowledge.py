@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import networkx as nx
+import numpy as np
 
 from ..core.names import Name, known_names, listing
 
@@ -53,10 +54,12 @@ class Knowledge:
 
 
 def _pairs(variables: Sequence[Name], arrows: Arrows) -> list[tuple[Name, Name]]:
+    if arrows is None:
+        return []
     pairs = []
-    for arrow in [] if arrows is None else arrows:
-        if not isinstance(arrow, tuple | list) or len(arrow) != 2:
+    for arrow in arrows if isinstance(arrows, Iterable) else [arrows]:
+        if not isinstance(arrow, tuple | list | np.ndarray) or len(arrow) != 2:
             raise ValueError(f"{arrow!r} is no arrow. Give a list of pairs: [(cause, effect)].")
-        cause, effect = known_names(arrow, variables, "variable")
+        cause, effect = (known_names([end], variables, "variable")[0] for end in arrow)
         pairs.append((cause, effect))
     return pairs

@@ -1,17 +1,17 @@
-"""The search for problems too large for the exact one. It repeats three steps until none helps:
+"""The search for problems too large for the exact one. It repeats four steps until none helps:
 
 1. Propose parent sets near the current graph, and score them with their best partitions.
 2. Move each variable to its best place in a causal order.
 3. Forbid each arrow in turn and search again. That escapes local optima, and measures the margin.
+4. Turn each arrow round by moving its head, with all its ancestors, ahead of its tail.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations
 
 import networkx as nx
 import numpy as np
 
-from ..core.progress import progress
 from ..mechanisms.dynamic import TIE
 from ..mechanisms.likelihood import best_partitions
 from ..mechanisms.merging import Merges, merge_contexts
@@ -24,12 +24,19 @@ from .sparsest import sparsest_order
 FEW_VARIABLES = 15  # up to here, the score is exactly that of the exact search
 DENSE = 4.5  # candidates a variable, on average
 MAX_POOL = 6  # up to this many candidates, all their subsets are scored
+N_ADDITIONS = 4  # new parents to try for a variable in one round
 
 
 class LargerSearch:
     """A local search over orders, on a table of parent sets that grows as the graph takes shape."""
 
-    def __init__(self, moments: Moments, knowledge: Knowledge) -> None:
+    def __init__(
+        self,
+        moments: Moments,
+        knowledge: Knowledge,
+        count: Callable[[int], object] = lambda _: None,
+    ) -> None:
+        self.count = count  # is told how many parent sets were just scored
         self.moments, self.knowledge = moments, knowledge
         self.variables = range(len(knowledge.required))
         self.scored: list[tuple[list[tuple[int, int]], Merges]] = []
@@ -53,17 +60,15 @@ class LargerSearch:
         if not self.scored:
             self._start()
         options = [Options(costs) for costs in self.costs]
-        with progress(None, f"Searching at dispersion {dispersion:g}") as rounds:
-            while True:
-                order = Order(self.sequence, options)
-                order.descend(self.sequence)
-                self.sequence = order.sequence
-                if changed := self._score(self._proposals(order.parents)):
-                    for y in changed:
-                        options[y] = Options(self.costs[y])
-                elif not self._kick(order):
-                    break
-                rounds.update()
+        while True:
+            order = Order(self.sequence, options)
+            order.descend(self.sequence)
+            self.sequence = order.sequence
+            if changed := self._score(self._proposals(order)):
+                for y in changed:
+                    options[y] = Options(self.costs[y])
+            elif not (self._kick(order) or self._pull(order)):
+                break
         self.parents = order.parents
         return order.cost, self.parents
 
@@ -80,7 +85,7 @@ class LargerSearch:
         """Score the first parent sets. If the graph looks dense, also choose a good first order."""
         pools = first_candidates(self.moments, self.knowledge.allowed, MAX_POOL)
         self._score((y, subset) for y in self.variables for subset in _subsets(pools[y]))
-        if len(pools) <= 2 * MAX_POOL or np.mean([*map(int.bit_count, pools)]) < DENSE:
+        if len(pools) <= 2 * MAX_POOL or np.mean([own.bit_count() for own in pools]) < DENSE:
             return
         by_fit = np.argsort(np.diag(np.linalg.inv(self.moments.scatter.sum(axis=0))))
         starts = self.sequence, self.sequence[::-1], by_fit.tolist(), by_fit[::-1].tolist()
@@ -112,8 +117,18 @@ class LargerSearch:
         self.sequence, self.found[self.dispersion] = order.sequence, edges
         return order.cost < start
 
-    def _proposals(self, parents: list[int]) -> Iterator[tuple[int, int]]:
+    def _pull(self, order: Order) -> bool:
+        """Pull each variable ahead of each parent, and tell whether that led to a shorter code."""
+        arrows = [(x, y) for y, own in enumerate(order.parents) for x in members(own)]
+        for other in (order.pulled_ahead(y, x) for x, y in arrows):
+            if other.cost < order.cost - 100 * TIE:
+                self.sequence = other.sequence
+                return True
+        return False
+
+    def _proposals(self, order: Order) -> Iterator[tuple[int, int]]:
         """Yield the parent sets that small changes of the graph would need."""
+        parents = order.parents
         children = [0] * len(parents)
         for y, own in enumerate(parents):
             for x in members(own):
@@ -122,9 +137,12 @@ class LargerSearch:
             if (y, own) not in self.additions:
                 allowed = self.knowledge.allowed[y]
                 self.additions[y, own] = best_additions(self.moments, y, own, allowed)
-            additions = [1 << x for x in self.additions[y, own]]
+            ranked = [1 << x for x in self.additions[y, own]]
+            # Descendants can crowd a weak parent out, so the best earlier variable is tried too.
+            additions = ranked[:N_ADDITIONS]
+            earlier = [extra for extra in ranked if extra & order.earlier[y]][:1]
             sets = [own | sum(additions)]
-            for extra in [0, *additions, *(1 << x for x in members(children[y]))]:
+            for extra in [0, *additions, *earlier, *(1 << x for x in members(children[y]))]:
                 sets += [own | extra, *(own ^ 1 << x | extra for x in members(own))]
             sets += [own ^ 1 << x | parents[x] for x in members(own)]
             sets += [own | 1 << x | parents[x] for x in members(children[y])]
@@ -138,7 +156,8 @@ class LargerSearch:
         legal = ((y, parents & allowed[y] | required[y]) for y, parents in proposals)
         new = list({(y, parents): None for y, parents in legal if parents not in self.costs[y]})
         if new:
-            merges = merge_contexts(self.moments, [y for y, _ in new], [members(s) for _, s in new])
+            targets, sets = [y for y, _ in new], [members(parents) for _, parents in new]
+            merges = merge_contexts(self.moments, targets, sets, self.count)
             self.scored.append((new, merges))
             self._note(new, merges)
         return {y for y, _ in new}

@@ -90,6 +90,21 @@ class Order:
         other.descend([x + y - first, first])
         return cost, other
 
+    def pulled_ahead(self, y: int, x: int) -> Order:
+        """Move y and its ancestors ahead of its parent x, which single moves may never achieve."""
+        start, end = self.sequence.index(x), self.sequence.index(y) + 1
+        needed, pulled, left = 1 << y, [], []
+        for v in reversed(self.sequence[start + 1 : end]):
+            if needed >> v & 1:
+                needed |= self.choice(v)[1]
+                pulled.append(v)
+            else:
+                left.append(v)
+        if pulled == [y]:  # a single move, which `descend` has tried
+            return self
+        middle = [*reversed(pulled), x, *reversed(left)]
+        return Order([*self.sequence[:start], *middle, *self.sequence[end:]], self.options)
+
     def _toggle(self, x: int, y: int) -> None:
         self.cost -= self.choice(y)[0]
         self.usable[y] ^= 1 << x

@@ -6,7 +6,6 @@ from ..mechanisms.moments import Moments
 from .knowledge import members
 
 ENOUGH = 5.0  # the evidence that makes a variable a candidate
-N_ADDITIONS = 4
 
 
 def first_candidates(moments: Moments, allowed: list[int], most: int) -> list[int]:
@@ -16,11 +15,11 @@ def first_candidates(moments: Moments, allowed: list[int], most: int) -> list[in
     alone = evidence(correlations, moments.counts)
     partial = _correlations(np.linalg.inv(correlations))
     weakest = np.minimum(alone, evidence(partial, np.maximum(moments.counts - d, 1)))
-    return [sum(1 << x for x in _strongest(weakest[y], allowed[y], most)) for y in range(d)]
+    return [sum(1 << x for x in _ranked(weakest[y], allowed[y])[:most]) for y in range(d)]
 
 
 def best_additions(moments: Moments, y: int, parents: int, allowed: int) -> list[int]:
-    """Choose the variables that depend most on a target, given its parents."""
+    """List the variables that depend on a target given its parents, the strongest first."""
     given, scatter = list(members(parents)), moments.scatter
     rows = scatter[:, given]
     slopes = np.linalg.solve(rows[:, :, given], rows)
@@ -29,7 +28,7 @@ def best_additions(moments: Moments, y: int, parents: int, allowed: int) -> list
     variances[:, given] = np.inf
     partial = covariances / np.sqrt(np.abs(variances * variances[:, [y]]))
     strength = evidence(partial, np.maximum(moments.counts - len(given), 1))
-    return _strongest(strength, allowed & ~parents, N_ADDITIONS)
+    return _ranked(strength, allowed & ~parents)
 
 
 def evidence(correlations: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -48,6 +47,6 @@ def _correlations(matrices: np.ndarray) -> np.ndarray:
     return matrices / (lengths[:, :, None] * lengths[:, None, :])
 
 
-def _strongest(strength: np.ndarray, allowed: int, most: int) -> list[int]:
+def _ranked(strength: np.ndarray, allowed: int) -> list[int]:
     ranked = np.argsort(-strength, kind="stable")[: np.count_nonzero(strength > ENOUGH)]
-    return [x for x in ranked.tolist() if allowed >> x & 1][:most]
+    return [x for x in ranked.tolist() if allowed >> x & 1]

@@ -33,6 +33,7 @@ from .moments import Moments, log_residual
 from .searches import renumber
 
 MAX_EXACT = 10  # contexts; beyond that, `best_partitions` merges
+MAX_DISPERSION = 2**20  # a graph is searched at every smaller power of two as well
 BATCH = 1_000_000  # numbers in one batch's largest array
 SAME_VALUE = 1e-9  # constants this close, in standard deviations, are one value
 
@@ -143,10 +144,13 @@ def separate_constants(moments: Moments, targets: np.ndarray, labels: np.ndarray
 
 def check_dispersion(dispersion: float | str | None) -> float | None:
     """Turn a user's dispersion into a number, or into None if it is to be chosen."""
-    if dispersion is None or dispersion == "auto":
+    if dispersion is None or (isinstance(dispersion, str) and dispersion == "auto"):
         return None
-    if not isinstance(dispersion, Real) or not 1 <= float(dispersion) < np.inf:
-        raise ValueError(f"dispersion={dispersion!r} is not valid. Give 'auto', or 1 or more.")
+    if not isinstance(dispersion, Real) or not 1 <= float(dispersion) <= MAX_DISPERSION:
+        raise ValueError(
+            f"dispersion={dispersion!r} is not valid. Give 'auto', or 1 or more, "
+            f"up to {MAX_DISPERSION:,}."
+        )
     return float(dispersion)
 
 
@@ -168,9 +172,8 @@ def choose_dispersion(
         The solution at each power of two up to the best, which comes last.
     """
     solutions, chosen, shortest = {}, 1.0, np.inf
-    for dispersion in (
-        2.0**k for k in range(int(np.log2(min(widest, moments.counts.max() - 1))) + 1)
-    ):
+    doublings = int(np.log2(min(widest, moments.counts.max() - 1)))
+    for dispersion in (2.0**k for k in range(doublings + 1)):
         length, solutions[dispersion] = solve(dispersion)
         if length > shortest + TIE:
             break

@@ -3,7 +3,7 @@
 The order of the merges does not depend on the dispersion, so one pass serves every dispersion.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,9 +53,15 @@ class Merges:
 
 
 def merge_contexts(
-    moments: Moments, targets: Sequence[int] | np.ndarray, sets: Sequence[Sequence[int]]
+    moments: Moments,
+    targets: Sequence[int] | np.ndarray,
+    sets: Sequence[Sequence[int]],
+    count: Callable[[int], object] = lambda _: None,
 ) -> Merges:
-    """Merge the contexts for each regression of a target on its set of covariates."""
+    """Merge the contexts for each regression of a target on its set of covariates.
+
+    After each batch, `count` is told how many sets it held, for a progress bar.
+    """
     m, order = len(moments.counts), sorted(range(len(sets)), key=lambda row: -len(sets[row]))
     parts, left = [], order
     while left:
@@ -67,6 +73,7 @@ def merge_contexts(
         rows, left = left[:width], left[width:]
         columns = [[*[PAD] * (size - len(sets[row])), *sets[row], targets[row]] for row in rows]
         parts.append(_merge(moments, np.array(columns)))
+        count(len(rows))
     back = np.argsort(order)
     return Merges(*(np.concatenate(part)[back] for part in zip(*parts, strict=True)))
 
