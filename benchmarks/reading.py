@@ -53,9 +53,12 @@ def main() -> None:
             for n_rows in SIZES:
                 write_study(path, n_rows, form)
                 read = partial(vl.read_contexts, path, context="site")
-                ours = cpu_seconds(read, repeats=5)
                 options = {key: value for key, value in form.items() if key != "float_format"}
-                plain = cpu_seconds(partial(pd.read_csv, path, **options), repeats=5)
+                rivals = read, partial(pd.read_csv, path, **options)
+                rounds = [
+                    [cpu_seconds(work, 1, warm_up=False) for work in rivals] for _ in range(7)
+                ]
+                ours, plain = np.median(rounds, axis=0)  # taking turns, so that both meet one load
                 costs.append((ours, traced_megabytes(read)))
                 print(
                     f"  {n_rows:>9,} rows, {path.stat().st_size / 1e6:.0f} MB: {ours:.2f} s and "

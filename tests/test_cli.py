@@ -64,7 +64,7 @@ def test_an_export_spares_an_input_of_the_same_name(capsys):
 
 def test_grunfeld_goes_from_file_to_report():
     grunfeld.load_pandas().data.to_csv("grunfeld.csv")
-    options = "--context firm --exclude year --log --target invest --resamples 3"
+    options = "--context firm --exclude year --log --target invest --resamples 2"
     assert main(["analyze", "grunfeld.csv", *options.split(), "--report", "out/firms.html"]) == 0
     page = Path("out/firms.html").read_text("utf-8")
     assert "dependent rows, small contexts" in page

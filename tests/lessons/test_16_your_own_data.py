@@ -45,6 +45,20 @@ def test_shuffling_removes_the_changes_but_not_every_arrow(lesson):
     shuffled = found(lesson, mixed=100)
     assert not changes(shuffled)
     assert shuffled.edges["decided"].any()
+    assert shuffled.edges["margin"].max() < found(lesson).edges["margin"].max() / 2
+
+
+def test_without_rome_the_response_has_one_mechanism(lesson):
+    result = vl.find_graph(lesson["subsample"](115, 0, "Rome", 0))
+    assert len(result.partitions["response"]) == 1
+
+
+def test_rome_spoils_the_predictions_for_the_others(lesson):
+    others = {c: rows for c, rows in lesson["tables"].items() if c != "Rome"}
+    for clinic, rows in others.items():
+        a = lesson["fit"](np.vstack([other for c, other in others.items() if c != clinic]))
+        error = np.mean((rows[:, -1] - a[0] - rows[:, :-1] @ a[1:]) ** 2)
+        assert error - 16 < (lesson["left_out_error"][clinic] - 16) / 2
 
 
 def test_standardising_each_site_hides_all_changes(lesson):
@@ -88,6 +102,7 @@ def test_numbers_in_the_prose(lesson):
     assert max(dropped.values()) <= sum(dropped.values()) / 2
     lesson.assert_numbers(
         f"Only {sum(dropped.values())} of {sum(ROWS.values())} rows",
-        f"In Rome the error is {lesson['left_out_error']['Rome']:.0f}.",
+        f"error is {lesson['left_out_error']['Rome']:.0f}.",
+        f"Ours would be {lesson['left_out_error']['Rome'] ** 0.5:.1f}.",
         f"margin of 3, odds of about {np.exp(3):.0f} to 1",
     )

@@ -71,7 +71,8 @@ def test_the_stated_slopes_are_those_of_least_squares(report, path):
     frame = pd.read_csv(path).assign(one=1.0)
     b, a, _ = np.linalg.lstsq(frame[["$x$", "=1+1", "one"]], frame["<b>x</b>"])[0]
     assert report.findings["What drives <b>x</b>?"][1] == (
-        f"In all contexts, <b>x</b> changes by {b:.3g} per unit of $x$ and {a:.3g} per unit of =1+1."
+        f"In all contexts, <b>x</b> changes by {b:.3g} per unit of $x$ "
+        f"and {a:.3g} per unit of =1+1."
     )
 
 

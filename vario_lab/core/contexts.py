@@ -112,10 +112,14 @@ class Contexts(Result):
             dropped = {name: int(n) for name, n in zip([None, *labels], lost, strict=True) if n}
             values, codes = np.asfortranarray(values[complete]), codes[complete]
 
-        order = np.argsort(codes.astype(np.int16), kind="stable")  # 16 bits sort by radix
-        for column in values.T:  # in place, as a second copy costs more than the sorting
-            column[:] = column.take(order)
-        blocks = np.split(values, np.bincount(codes, minlength=len(labels)).cumsum()[:-1])
+        codes = codes.astype(np.int16)  # 16 bits sort by radix
+        if (codes[1:] < codes[:-1]).any():
+            order = np.argsort(codes, kind="stable")
+            codes = codes.take(order)
+            for column in values.T:  # in place, as a second copy costs more than the sorting
+                column[:] = column.take(order)
+        starts = codes.searchsorted(np.arange(1, len(labels), dtype=np.int16))
+        blocks = np.split(values, starts)
         return cls._from_blocks(blocks, labels, names, dropped, context)
 
     @classmethod

@@ -4,7 +4,7 @@ import csv
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from io import BytesIO, TextIOWrapper
 from itertools import islice, takewhile, zip_longest
@@ -21,6 +21,7 @@ from .numerals import GAPS, check_thousands, decimal_mark, is_number
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 SEPARATORS = "\t;|,"  # on a tie the first wins, so a decimal comma does not pass for a separator
+TRUTH_VALUES, UNUSED_MARK = {"true", "false"}, "\x1f"
 PREVIEW_ROWS = 100  # the header must stand among these
 TOO_LONG = (
     "has more cells than the header. Name every column, and put quotes around a cell that holds "
@@ -38,11 +39,16 @@ class Table:
 
 def read_text(content: bytes, context: Name, decimal: str | None) -> Table:
     """Read delimited text. The `context` column stays text, so "NA" and "007" keep their names."""
-    encoding = _encoding(content)
-    lines = list(islice(TextIOWrapper(BytesIO(content), encoding), PREVIEW_ROWS))
+    content, encoding = _with_encoding(content)
+    lines = list(islice(TextIOWrapper(BytesIO(content), encoding, newline=""), PREVIEW_ROWS))
     separator = max(SEPARATORS, key=lambda separator: _regularity(_split(lines, separator)))
-    rows = _split(lines, separator)
+    rows_by_end = _split(lines, separator)
+    rows = list(rows_by_end.values())
     top = _header_row(rows, context)
+    below = BytesIO(content)
+    below.seek(
+        len("".join(lines[: list(rows_by_end)[top]]).encode(encoding))
+    )  # skiprows= is slower
     header, body = rows[top], [row for row in rows[top + 1 :] if row]
     if body and all(len(row) == len(header) + 1 and row[0].isdigit() and row[-1] for row in body):
         header = ["", *header]  # R writes row numbers without a cell above them
@@ -56,16 +62,20 @@ def read_text(content: bytes, context: Name, decimal: str | None) -> Table:
     )
     in_doubt = decimal is None and (b"." in content or b"," in content)
     kinds: dict[int, object] = dict.fromkeys(positions if in_doubt else labels, object)
-    # Categories are quicker, but pandas turns 007 into 7 unless one of them is a word.
-    kinds |= {j: "category" for j in labels if any(map(_is_word, samples[j][1:]))}
+    # Categories are quick. But unless one is a word, pandas turns TRUE into True, and also 007
+    # into 7 if it is given no thousands mark.
+    seen = {cell for j in labels for cell in samples[j][1:]}
+    if TRUTH_VALUES.isdisjoint(map(str.lower, seen)):
+        kinds |= dict.fromkeys(labels, "category")
     frame = _parse(
-        content,
+        below,
         first_row=top + 2,
         sep=separator,
         encoding=encoding,
+        thousands=UNUSED_MARK if labels and not any(map(_is_word, seen)) else None,
         decimal=decimal or ".",
         names=positions,
-        skipinitialspace=b" " in content,  # only if needed: it slows pandas down
+        skipinitialspace=b" " in content,  # only if needed, as it is slow
         dtype=kinds,
         na_values={j: [""] if j in labels else GAPS for j in positions},
     )
@@ -85,15 +95,14 @@ def _find_decimal(samples: Sequence[Sequence[str]], separator: str) -> str | Non
     return mark
 
 
-def _parse(content: bytes, first_row: int, **options: Any) -> pd.DataFrame:
+def _parse(rows: BytesIO, first_row: int, **options: Any) -> pd.DataFrame:
     """Let pandas parse the rows, and number them as in the file, in messages too."""
-    options |= {"skiprows": first_row - 1, "skip_blank_lines": False, "keep_default_na": False}
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            frame = pd.read_csv(BytesIO(content), **options)
+            frame = pd.read_csv(rows, skip_blank_lines=False, keep_default_na=False, **options)
     except pd.errors.ParserError as error:
         if long := re.search(r"fields in line (\d+)", str(error)):
-            raise ValueError(f"row {long[1]} {TOO_LONG}") from None
+            raise ValueError(f"row {first_row - 1 + int(long[1])} {TOO_LONG}") from None
         raise ValueError("a quote is opened and never closed. Close or remove it.") from None
     frame.index += first_row
     return frame
@@ -122,31 +131,35 @@ def read_sheets(content: bytes, context: Name, sheets: Iterable[str] | None) -> 
     return tables
 
 
-def _encoding(content: bytes) -> str:
+def _with_encoding(content: bytes) -> tuple[bytes, str]:
+    """Name the encoding. UTF-16 becomes UTF-8, as it cannot be read from the middle."""
     # Odd text such as $x$ must neither disqualify an encoding nor make Windows-1252 beat UTF-8.
     matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=float("inf"))
     match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if match is None:
         raise ValueError("this is not text in a known encoding. Save it as CSV UTF-8.")
-    return match.encoding.replace("_", "-")
+    if match.encoding == "utf_16":
+        return match.output(), "utf-8"
+    return content, match.encoding.replace("_", "-")  # pandas is quickest under the name "utf-8"
 
 
-def _split(lines: Sequence[str], separator: str) -> list[list[str]]:
-    """Give each row's cells."""
+def _split(lines: Sequence[str], separator: str) -> dict[int, list[str]]:
+    """Give each row's cells, under the number of the line on which it ends."""
     unmarked = (line.removeprefix("\N{BYTE ORDER MARK}") for line in lines)
+    reader = csv.reader(unmarked, delimiter=separator, skipinitialspace=True)
     try:
-        return list(csv.reader(unmarked, delimiter=separator, skipinitialspace=True))
+        return {reader.line_num: row for row in reader}  # noqa: B035 (the reader counts on)
     except csv.Error:  # an endless cell: this is not the separator
-        return []
+        return {}
 
 
-def _regularity(rows: Iterable[Sequence[str]]) -> int:
+def _regularity(rows: Mapping[int, Sequence[str]]) -> int:
     """Count the rows that a separator splits into the commonest number of cells."""
-    return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+    return max(Counter(len(row) for row in rows.values() if len(row) > 1).values(), default=0)
 
 
 def _is_word(cell: str) -> bool:
-    return cell not in GAPS and not is_number(cell) and cell.lower() not in ("true", "false")
+    return cell not in GAPS and not is_number(cell) and cell.lower() not in TRUTH_VALUES
 
 
 def _header_row(rows: Sequence[Sequence[str]], context: Name) -> int:

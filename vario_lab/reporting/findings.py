@@ -231,10 +231,10 @@ def _changes(
             sizes = [_size(term, causes) for term in terms[terms["differs"]].to_dict("records")]
             yield (
                 f"In {words(group)}, {name} behaves differently than in {usual_group(partition)}: "
-                f"{words(sizes) or 'no single term stands out'}."
+                f"{'; '.join(sizes) or 'no single term stands out'}."
             )
     if names[MAX_CHANGES:]:
-        yield f"There are changes in {words(names[MAX_CHANGES:])} too."
+        yield f"The contexts also differ in how they produce {words(names[MAX_CHANGES:])}."
 
 
 def _size(term: dict[Any, Any], causes: str) -> str:

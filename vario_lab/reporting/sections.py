@@ -80,9 +80,10 @@ def _changes(report: Report, changes: Any) -> Iterator[str]:
         yield "No mechanism changes between the contexts."
         return
     yield (
-        "Each group is compared with the largest (A on the map), and the terms that differ clearly are listed. The "
-        "intercept is the level at average values of the causes, and the noise level is a standard "
-        "deviation. The same data chose the groups, so take the sizes as somewhat too large."
+        "Each group is compared with the largest (A on the map), and the terms that differ clearly "
+        "are listed. The intercept is the level at average values of the causes, and the noise "
+        "level is a standard deviation. The same data chose the groups, so take the sizes as "
+        "somewhat too large."
     )
     shown = ["contexts", "term", "in group A", "in this group", "change"]
     partitions = report.network.partitions if report.network else {}
