@@ -93,3 +93,9 @@ def test_the_saved_file_reads_without_a_kernel(lesson, path):
     assert saved.count('"image/png"') >= max(1, len(lesson.explorers))
     assert "vnd.jupyter.widget" not in saved
     assert '"stderr"' not in saved
+
+
+def test_the_homework_of_the_teaching_guide_runs(lesson, path):
+    guide = (path.parents[1] / "docs/teaching.md").read_text(encoding="utf-8")
+    [call] = re.findall(rf"^\| {path.name[:2]} \| `(.*?)`", guide, re.MULTILINE)
+    assert eval(call, lesson.namespace | {"s": 2001}) is not None
