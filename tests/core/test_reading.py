@@ -266,3 +266,18 @@ def test_dates_and_numbers_in_a_workbook_can_name_contexts(tmp_path):
         "7",
         "7b",
     }
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_a_late_accent_in_a_large_file_keeps_its_name(tmp_path, encoding):
+    rows = [f"{'Bonn' if i < 60_000 else 'Zürich'},{i % 97}.5\n" for i in range(120_000)]
+    mark = "\N{BYTE ORDER MARK}" if encoding == "utf-16-be" else ""
+    (tmp_path / "large.csv").write_bytes("".join([mark, "site,X\n", *rows]).encode(encoding))
+    assert vl.read_contexts(tmp_path / "large.csv", "site").contexts == ("Bonn", "Zürich")
+
+
+def test_a_large_file_in_two_encodings_is_refused(tmp_path):
+    rows = "Zürich,1.5\nBonn,2.5\n" * 40_000
+    (tmp_path / "joined.csv").write_bytes(f"site,X\n{rows}".encode() + rows.encode("cp1252"))
+    with pytest.raises(ValueError, match=r"joined\.csv.*two encodings"):
+        vl.read_contexts(tmp_path / "joined.csv", "site")

@@ -22,6 +22,7 @@ from .numerals import GAPS, check_thousands, decimal_mark, is_number
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 SEPARATORS = "\t;|,"  # on a tie the first wins, so a decimal comma does not pass for a separator
 TRUTH_VALUES, UNUSED_MARK = {"true", "false"}, "\x1f"
+BLOCK = 2**18  # bytes
 PREVIEW_ROWS = 100  # the header must stand among these
 TOO_LONG = (
     "has more cells than the header. Name every column, and put quotes around a cell that holds "
@@ -100,6 +101,8 @@ def _parse(rows: BytesIO, first_row: int, **options: Any) -> pd.DataFrame:
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             frame = pd.read_csv(rows, skip_blank_lines=False, keep_default_na=False, **options)
+    except UnicodeDecodeError:
+        raise ValueError("the file mixes two encodings. Save it again as CSV UTF-8.") from None
     except pd.errors.ParserError as error:
         if long := re.search(r"fields in line (\d+)", str(error)):
             raise ValueError(f"row {first_row - 1 + int(long[1])} {TOO_LONG}") from None
@@ -134,13 +137,21 @@ def read_sheets(content: bytes, context: Name, sheets: Iterable[str] | None) -> 
 def _with_encoding(content: bytes) -> tuple[bytes, str]:
     """Name the encoding. UTF-16 becomes UTF-8, as it cannot be read from the middle."""
     # Odd text such as $x$ must neither disqualify an encoding nor make Windows-1252 beat UTF-8.
-    matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=float("inf"))
+    matches = from_bytes(_telling_lines(content), cp_isolation=ENCODINGS, threshold=float("inf"))
     match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if match is None:
         raise ValueError("this is not text in a known encoding. Save it as CSV UTF-8.")
     if match.encoding == "utf_16":
-        return match.output(), "utf-8"
+        return content.decode("utf-16").encode(), "utf-8"
     return content, match.encoding.replace("_", "-")  # pandas is quickest under the name "utf-8"
+
+
+def _telling_lines(content: bytes) -> bytes:
+    """Give the lines around the first byte beyond ASCII. To decode them all twice is slow."""
+    blocks = range(0, len(content), BLOCK)
+    start = next((at for at in blocks if not content[at : at + BLOCK].isascii()), 0)
+    end = content.find(b"\n", start + 2 * BLOCK)
+    return content[start:] if end < 0 else content[start : end + end % 2]  # UTF-16 comes in pairs
 
 
 def _split(lines: Sequence[str], separator: str) -> dict[int, list[str]]:
