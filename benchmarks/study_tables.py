@@ -19,9 +19,9 @@ USUAL |= {"tails": float("inf"), "curvature": 0.0, "confounding": 0.0}
 def current_page() -> str:
     """Give the page with a fresh table after each marker ``<!-- name -->``."""
     fresh = tables()
-    marked = r"(<!-- ([\w ]+) -->)\n+(?:\|.*\n)*"
+    marked = r"(<!-- ([\w ]+) -->)\n+(?:\|.*\n)*\n*"
     page = PAGE.read_text(encoding="utf-8")
-    return re.sub(marked, lambda found: f"{found[1]}\n\n{fresh[found[2]]}\n", page)
+    return re.sub(marked, lambda found: f"{found[1]}\n\n{fresh[found[2]]}\n\n", page)
 
 
 def tables() -> dict[str, str]:
