@@ -53,9 +53,13 @@ def main() -> int:
         install(extra)
     except subprocess.CalledProcessError:
         sys.exit("The installation failed, for the reason above. Mend that, and run this again.")
+    if extra:  # otherwise the arguments are the user's own paths, which start where the user stands
+        os.chdir(ROOT)
+    command = [str(PYTHON), *arguments, *sys.argv[2:]]
+    if os.name == "posix":
+        os.execv(PYTHON, command)
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C is for the job to handle
-    folder = ROOT if extra else None  # the user's own paths start where the user stands
-    return subprocess.call([PYTHON, *arguments, *sys.argv[2:]], cwd=folder)
+    return subprocess.call(command)
 
 
 if __name__ == "__main__":

@@ -33,13 +33,14 @@ def on_contexts(n_variables: int, n_contexts: int, n_rows: int, folder: Path) ->
     grid = {"n_variables": n_variables, "n_contexts": n_contexts, "n_rows": n_rows}
     model, series = sim.models["c1"], frame.drop(columns="context")
     unchanged = vl.simulate("none", *shape[1:]).data  # sure to have an invariant set
+    estimate = vl.Estimate(sim.graph, sim.partitions, sim.intervened)
     coefficients = frame.groupby("context").mean()
     return {
         "simulate": lambda: vl.simulate(*shape),
         "LinearSCM.sample": lambda: model.sample(n_rows),
         "read_contexts": lambda: vl.read_contexts(file, "context"),
         "Contexts.from_frame": lambda: vl.Contexts.from_frame(frame),
-        "describe": lambda: vl.describe(data),
+        "describe": lambda: vl.describe(data).table,
         "fit_contexts": lambda: vl.fit_contexts(data, y),
         "mdl_score": lambda: vl.mdl_score(fits, truth),
         "elbow_score": lambda: vl.elbow_score(fits, truth),
@@ -64,7 +65,10 @@ def on_contexts(n_variables: int, n_contexts: int, n_rows: int, folder: Path) ->
         "invariant_regression": lambda: vl.invariant_regression(unchanged, y),
         "left_out_errors": lambda: vl.left_out_errors(data, y),
         "run_study": lambda: vl.run_study({"joint": vl.find_graph}, grid, seeds=10, n_jobs=1),
-        "edge_scores": lambda: vl.edge_scores(sim.graph, sim.graph),
+        "score_estimate, with all scores": lambda: vl.score_estimate(estimate, sim),
+        "summarise": lambda: vl.summarise(frame, y, by="context"),
+        "accuracy_by_confidence": lambda: vl.accuracy_by_confidence(frame[y] > 0, frame[x]),
+        "own_data_form": lambda: vl.own_data_form(file),
         "report": lambda: vl.report(data, y).save(folder / "report.html"),
         "plot_fits": drawn(lambda: vl.plot_fits(data, y, x)),
         "plot_network": drawn(lambda: vl.plot_network(sim.graph)),
@@ -80,6 +84,7 @@ def on_other_data(large: bool) -> Calls:
     log, cohort = vl.simulate_bandit(n_rows, seed=2027).data, vl.simulate_warfarin(n_patients)
     weights = 1 / log["p"]
     return {
+        "datasets.sachs": lambda: vl.datasets.sachs(all_conditions=large),
         "simulate_maillard": lambda: vl.simulate_maillard("AMP", n_experiments=n_experiments),
         "causal_kinetix": lambda: vl.causal_kinetix(curves, "AMP", interactions=large),
         "simulate_bandit": lambda: vl.simulate_bandit(n_rows),
@@ -87,6 +92,8 @@ def on_other_data(large: bool) -> Calls:
         "off_policy_test": lambda: vl.off_policy_test(log, ["X2"]),
         "learn_policy": lambda: vl.learn_policy(log, ["X2"]),
         "invariant_policy": lambda: vl.invariant_policy(log),
+        "simulate_warfarin": lambda: vl.simulate_warfarin(n_patients),
+        "warfarin_log": lambda: vl.warfarin_log(cohort),
         "warfarin_study": lambda: vl.warfarin_study(cohort, min_features=7),
     }
 

@@ -14,8 +14,6 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import Locator, Page, sync_playwright
 
-from vario_lab.course import OFFLINE
-
 PATIENCE = 180  # seconds; only a failure waits that long
 STEP = """async ([picture, handle, key]) => {
     const image = () => picture.matches("img") ? picture : picture.querySelector("img");
@@ -70,7 +68,7 @@ class Lab:
 
 @contextmanager
 def open_lab(folder: Path, height: int = 1000) -> Iterator[Lab]:
-    """Serve a folder with fresh settings, and open it in a headless browser."""
+    """Run ``vario-lab course`` on a folder, with fresh settings, and open it in a browser."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     token = secrets.token_hex(16)
@@ -83,10 +81,11 @@ def open_lab(folder: Path, height: int = 1000) -> Iterator[Lab]:
         quiet.mkdir()
         (quiet / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
         private = dict.fromkeys(["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR"], home)
-        options = [*OFFLINE, "--no-browser", "--allow-root", "--expose-app-in-browser"]
+        options = ["--no-browser", "--expose-app-in-browser"]
         options += ["--ip=127.0.0.1", f"--port={port}", "--port-retries=0", "--log-level=ERROR"]
         environment = os.environ | private | {"JUPYTER_TOKEN": token, "TQDM_DISABLE": "1"}
-        command = [sys.executable, "-m", "jupyterlab", *options]
+        command = [sys.executable, "-m", "vario_lab", "course", "."]
+        command += [f"--lab={option}" for option in options]
         with subprocess.Popen(command, cwd=folder, env=environment) as server:
             try:
                 _wait_for_port(port, server)

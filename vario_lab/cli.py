@@ -94,7 +94,9 @@ def _course(options: argparse.Namespace) -> int:
     for path in copy_course(options.folder, solutions=options.solutions):
         print(f"Kept your {path}. Rename or delete it to get a fresh copy.")
     print(f"The course is in {options.folder.resolve()}", flush=True)
-    return 0 if options.no_launch else launch(options.folder, options.lab)
+    if not options.no_launch:
+        launch(options.folder, options.lab)
+    return 0
 
 
 def _analyze(options: argparse.Namespace) -> int:

@@ -2,8 +2,6 @@
 
 import json
 import os
-import subprocess
-import sys
 from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
@@ -48,16 +46,13 @@ def copy_course(folder: Path, *, solutions: bool = False) -> list[Path]:
     return sorted(kept)
 
 
-def launch(folder: Path, options: Sequence[str] = ()) -> int:
+def launch(folder: Path, options: Sequence[str] = ()) -> None:
     """Serve a folder in JupyterLab, open at the first lesson, until it is stopped."""
+    # The notebooks must run in this environment, even if the user has a "python3" kernel too.
+    os.environ.setdefault("JUPYTER_PREFER_ENV_PATH", "1")
+    from jupyterlab.labapp import LabApp
+
+    root = f"--ServerApp.root_dir={folder.resolve()}"
     start = "--LabApp.default_url=/lab/tree/00_start_here.ipynb"
     as_root = ["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    command = [sys.executable, "-m", "jupyterlab", start, *OFFLINE, *as_root, *options]
-    # The notebooks must run in this environment, even if the user has a "python3" kernel too.
-    environment = {"JUPYTER_PREFER_ENV_PATH": "1"} | dict(os.environ)
-    with subprocess.Popen(command, cwd=folder, env=environment) as server:
-        while True:
-            try:
-                return server.wait()
-            except KeyboardInterrupt:  # JupyterLab got it too, and asks whether to stop
-                continue
+    LabApp.launch_instance([root, start, *OFFLINE, *as_root, *options])

@@ -8,9 +8,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tools.jupyterlab import PATIENCE, find_chromium, open_lab
-from vario_lab.course import copy_course
 
-LESSONS = sorted(path.name for path in (Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
+NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
+LESSONS = sorted(path.name for path in NOTEBOOKS.glob("*.ipynb"))
 SLOW_WIDGET = """
 import time
 import vario_lab as vl
@@ -32,8 +32,7 @@ def lab(tmp_path_factory):
         reason = "no Chromium on the PATH; install it, or name a browser in the variable CHROMIUM"
         (pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip)(reason)
     folder = tmp_path_factory.mktemp("course")
-    copy_course(folder)
-    slow = nbformat.read(folder / LESSONS[0], as_version=4)
+    slow = nbformat.read(NOTEBOOKS / LESSONS[0], as_version=4)
     slow.cells = [nbformat.v4.new_code_cell(SLOW_WIDGET)]
     nbformat.write(slow, folder / "slow.ipynb")
     with open_lab(folder) as lab:
@@ -54,7 +53,7 @@ def move_a_control(explorer):
 
 @pytest.mark.parametrize("name", LESSONS)
 def test_a_lesson_runs_and_its_controls_change_its_pictures(lab, name):
-    source = (Path(__file__).parents[2] / "notebooks" / name).read_text(encoding="utf-8")
+    source = (NOTEBOOKS / name).read_text(encoding="utf-8")
     with lab.notebook(name) as notebook:
         explorers = notebook.locator(".vario-explorer")
         expect(explorers).to_have_count(source.count("vl.explore("))
@@ -75,7 +74,7 @@ def test_dragging_queues_no_stale_frames(lab):
         x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
         lab.page.mouse.move(x, y)
         lab.page.mouse.down()
-        lab.page.mouse.move(x + 160, y, steps=60)
+        lab.page.mouse.move(x + 220, y, steps=60)
         lab.page.mouse.up()
         sentence = notebook.get_by_text("At 100 after")
-        assert int(sentence.inner_text().split()[3]) < 25  # the handle passed about 50 values
+        assert int(sentence.inner_text().split()[3]) < 25  # the handle passed over 40 values
