@@ -66,7 +66,7 @@ def on_contexts(n_variables: int, n_contexts: int, n_rows: int, folder: Path) ->
         "left_out_errors": lambda: vl.left_out_errors(data, y),
         "run_study": lambda: vl.run_study({"joint": vl.find_graph}, grid, seeds=10, n_jobs=1),
         "score_estimate, with all scores": lambda: vl.score_estimate(estimate, sim),
-        "summarise": lambda: vl.summarise(frame, y, by="context"),
+        "summarise": lambda: vl.summarise(frame.assign(seed=frame.index), y, by="context"),
         "accuracy_by_confidence": lambda: vl.accuracy_by_confidence(frame[y] > 0, frame[x]),
         "own_data_form": lambda: vl.own_data_form(file),
         "report": lambda: vl.report(data, y).save(folder / "report.html"),

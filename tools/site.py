@@ -24,7 +24,10 @@ SETTINGS = {
     "autodoc_typehints": "none",
     "default_role": "code",
     "napoleon_use_ivar": True,
+    "napoleon_use_param": False,
     "napoleon_use_rtype": False,
+    "html_static_path": ["tables.css"],
+    "html_css_files": ["tables.css"],
 }
 CONTENTS = """
 ```{toctree}
@@ -66,6 +69,7 @@ def build(source: Path) -> int:
         shutil.copy(ROOT / page, source / page)
     written = {
         "index.md": (ROOT / "README.md").read_text(encoding="utf-8") + CONTENTS,
+        "tables.css": ".dataframe :is(th, td) { padding: 0.1em 0.6em; text-align: right }",
         "api.rst": api_page(),
         "conf.py": "\n".join(f"{key} = {value!r}" for key, value in SETTINGS.items()),
     }

@@ -6,6 +6,7 @@ import nbformat
 import pytest
 
 import vario_lab as vl
+from tools import jupyterlab
 from vario_lab.labs.own_data import DESCRIBE, ICP
 
 EXAMPLE = files("vario_lab.data") / "messy_clinics.csv"
@@ -63,7 +64,6 @@ def test_a_failed_load_does_not_leave_the_old_file(form):
 
 @pytest.mark.browser
 def test_upload_run_and_download_in_a_browser(tmp_path):
-    jupyterlab = pytest.importorskip("tools.jupyterlab")
     if not jupyterlab.find_chromium():
         pytest.skip("no Chromium on the PATH")
     cell = nbformat.v4.new_code_cell("import vario_lab as vl\nvl.own_data_form()")
