@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from math import isfinite
-from numbers import Integral
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
+from ..core.checks import check_count
 from ..core.names import known_names, listing
 from ..core.results import Result
 
@@ -127,8 +127,7 @@ class LinearSCM(Result):
         link
             Pass each parent through this function. `mean` and `covariance` then no longer apply.
         """
-        if not (isinstance(n_rows, Integral) and n_rows >= 0):
-            raise ValueError(f"n_rows={n_rows!r} is no number of rows. Give a whole number.")
+        check_count("n_rows", n_rows, least=0)
         rng = np.random.default_rng(seed)
         shape = n_rows, len(self.slopes)
         if tails is None:
@@ -138,7 +137,8 @@ class LinearSCM(Result):
         else:
             raise ValueError(f"tails={tails} has no finite variance. Choose a number above 2.")
         noises = dict(zip(self.slopes, draws.T, strict=True))
-        values, felt = {}, {}
+        values = {}
+        felt: dict[str, np.ndarray] = {}  # each variable as its children see it
         for name in nx.topological_sort(self.graph):
             value = self.intercepts.get(name, 0.0) + self.noise.get(name, 1.0) * noises[name]
             value += sum(b * felt[parent] for parent, b in self.slopes[name].items() if b)

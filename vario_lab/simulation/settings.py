@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import prod
-from numbers import Integral
 from typing import TYPE_CHECKING
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
+from ..core.checks import check_count
 from ..core.contexts import MAX_CONTEXTS, MAX_VARIABLES, Contexts
 from ..core.names import Name, check_option
 from ..core.partition import Partition
@@ -189,8 +189,7 @@ def simulate(
 
 def _check_sizes(**sizes: int) -> None:
     for name, size in sizes.items():
-        if not (isinstance(size, Integral) and size >= 2):
-            raise ValueError(f"{name}={size!r} cannot be simulated. Give a whole number from 2.")
+        check_count(name, size, least=2)
     too_wide = sizes["n_variables"] > MAX_VARIABLES or sizes["n_contexts"] > MAX_CONTEXTS
     if too_wide or prod(map(int, sizes.values())) > MAX_VALUES:
         raise ValueError(
